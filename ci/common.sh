@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Sourced by every script in ci/: where things live, and how a cached step runs.
+set -euo pipefail
+
+REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${ENDIAN_SAFE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/thinc-endian-safe}
+mkdir -p "$CACHE"
+
+say() { printf '\n== %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+
+# cached DIR KEY COMMAND...: build DIR anew with COMMAND, unless it was finished under KEY.
+cached() {
+    local dir=$1 key
+    key=$(printf '%s' "$2" | sha256sum)
+    shift 2
+    [[ -f $dir/.built && $(<"$dir/.built") == "$key" ]] && return
+    rm -rf "$dir"
+    mkdir -p "$dir"
+    "$@"
+    printf '%s' "$key" >"$dir/.built"
+}
+
+# need_debian PACKAGE...: install those that are missing.
+need_debian() {
+    command -v dpkg-query >/dev/null || die "this step needs Debian or Ubuntu, for: $*"
+    local package missing=() sudo=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || sudo=(sudo)
+    say "Installing ${missing[*]}"
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+uv() {
+    cached "$CACHE/uv" uv install_uv >&2
+    "$CACHE/uv/bin/uv" "$@"
+}
+
+install_uv() {
+    python3 -m venv "$CACHE/uv"
+    "$CACHE/uv/bin/pip" install --quiet uv
+}

@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# The project's sdist, which is what gets tested, and the native environments.
+
+DIST=$CACHE/dist
+PIPELINES=$CACHE/pipelines
+NATIVE=$CACHE/native
+STOCK=$CACHE/stock
+REFERENCE=$STOCK/bin/avx2-python
+STACK=$REPO/ci/s390x/stack.txt
+REQUIREMENTS=$REPO/ci/requirements.txt
+
+source_digest() {
+    (cd "$REPO" && find ops cython_src setup.py pyproject.toml MANIFEST.in -type f \
+        ! -name '*.pyc' ! -name '*.so' ! -path '*.egg-info/*' -print0 | sort -z | xargs -0 sha256sum)
+}
+
+need_sdist() {
+    cached "$DIST" "$(source_digest)" uv build --quiet --sdist --out-dir "$DIST" "$REPO"
+    SDIST=$(echo "$DIST"/*.tar.gz)
+}
+
+need_pipelines() {
+    cached "$PIPELINES" "$*" fetch_pipelines "$@"
+}
+
+fetch_pipelines() {
+    say "Fetching $*"
+    local name
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --no-deps --prefix "$PIPELINES/conda" --channel conda-forge \
+            $(printf 'spacy-model-%s=3.8.0 ' "$@") >&2
+        # They land under site-packages, or at the top if no Python is installed beside them.
+        find "$PIPELINES/conda" -maxdepth 4 -name '*_core_*' -type d -prune -exec mv -t "$PIPELINES" {} +
+    else
+        for name; do
+            "$STOCK/bin/python" -m spacy download "$name-3.8.0" --direct -- --no-deps --target "$PIPELINES"
+        done
+    fi
+}
+
+# link_pipelines VENV
+link_pipelines() {
+    echo "$PIPELINES" >"$(echo "$1"/lib/python3*/site-packages)/pipelines.pth"
+}
+
+# make_venv DIR PYTHON UV_INSTALL_ARGUMENT...
+make_venv() {
+    say "Making the environment $1"
+    uv venv --quiet --allow-existing --python "$2" "$1"
+    uv pip install --quiet --python "$1" "${@:3}"
+    link_pipelines "$1"
+}
+
+# Stock spaCy without the project: the independent source of expected values.
+need_stock() {
+    cached "$STOCK" "$(cat "$STACK" "$REQUIREMENTS" "$REPO/ci/avx2_blis.c"; declare -f make_stock)" make_stock
+    need_pipelines en_core_web_sm en_core_web_md
+}
+
+# $REFERENCE runs it as on a CPU with AVX2 and nothing newer.
+make_stock() {
+    make_venv "$STOCK" python3 --constraint "$STACK" -r "$REQUIREMENTS" pip
+    cc -shared -fPIC -o "$STOCK/avx2_blis.so" "$REPO/ci/avx2_blis.c"
+    cat >"$REFERENCE" <<WRAPPER
+#!/bin/sh
+export LD_PRELOAD="$STOCK/avx2_blis.so" NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR"
+exec "$STOCK/bin/python" "\$@"
+WRAPPER
+    chmod +x "$REFERENCE"
+}
+
+need_native() {
+    need_stock
+    need_sdist
+    cached "$NATIVE" "$(cat "$STACK" "$REQUIREMENTS"; source_digest)" \
+        make_venv "$NATIVE" python3 --constraint "$STACK" -r "$REQUIREMENTS" "$SDIST"
+}

@@ -1,0 +1,13 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The compiled kernels. Every argument is checked here, before anything is written."""
+
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+import numpy
+
+include "kernel_sets.pxi"
+include "arrays.pxi"
+include "gemm.pxi"
+include "hashing.pxi"
+include "tables.pxi"
+include "layer_norm.pxi"

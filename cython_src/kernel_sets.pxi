@@ -1,0 +1,59 @@
+# The C interface, and the choice of instruction set.
+
+from . import settings
+
+cdef extern from "kernels.h" nogil:
+    ctypedef Py_ssize_t size "es_size"
+
+    ctypedef struct es_gemm_args:
+        bint trans_a, trans_b
+        size m, n, k
+        float alpha, beta
+        const float *a
+        const float *b
+        float *c
+        size lda, ldb, ldc
+
+    ctypedef struct es_kernel_set:
+        const char *name
+        void (*gemm)(const es_gemm_args *) noexcept nogil
+        void (*gemm_double)(double *, double *, size, size, size, double *) noexcept nogil
+        void (*axpy)(int, float, const float *, int, float *, int) noexcept nogil
+        void (*gather_add)(float *, size, int64_t *, size, size, float *) noexcept nogil
+        void (*scatter_add)(float *, size, int64_t *, size, float *) noexcept nogil
+        void (*layer_norm)(float *, size, size, float *, float *, float *, float *) noexcept nogil
+        void (*backprop_layer_norm)(
+            float *, float *, float *, size, size, float *, float *, float *, float *
+        ) noexcept nogil
+
+    const es_kernel_set *es_supported_set(int)
+    void es_hash(uint64_t *, size, uint32_t, uint32_t *)
+    void es_ngrams(uint64_t *, size, size, uint64_t *)
+
+
+cdef const es_kernel_set *kernels = es_supported_set(0)
+
+
+def supported_kernels():
+    """The names of the kernel sets that this CPU can run, fastest first."""
+    names = []
+    while es_supported_set(len(names)):
+        names.append(es_supported_set(len(names)).name.decode())
+    return names
+
+
+def current_kernel():
+    return kernels.name.decode()
+
+
+def use_kernel(name):
+    global kernels
+    names = supported_kernels()
+    if name not in names:
+        raise ValueError(
+            f"{settings.KERNEL} is {name!r}, but this CPU can run only: {', '.join(names)}"
+        )
+    kernels = es_supported_set(names.index(name))
+
+
+use_kernel(settings.forced_kernel() or current_kernel())

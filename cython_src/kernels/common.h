@@ -1,0 +1,20 @@
+/* What every instruction set's file needs before it switches the compiler's target. */
+#ifndef ES_COMMON_H
+#define ES_COMMON_H
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels.h"
+
+#if defined(__FAST_MATH__) || (__FLT_EVAL_METHOD__ != 0 && __FLT_EVAL_METHOD__ != 16)
+#error "These kernels need strict float arithmetic: no -ffast-math and no excess precision."
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+
+#endif

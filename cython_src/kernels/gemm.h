@@ -1,0 +1,128 @@
+/* gemm's loops. Scratch space is at most BLOCK_DEPTH x BLOCK_COLS floats, whatever the shape,
+ * and nothing outlives a call. */
+#include "gemm_tile.h"
+#include "gemm_pack.h"
+
+/* Part of the result, not a tuning knob: BLIS on AVX2 x86 sums k in blocks of this size. */
+#define BLOCK_DEPTH 256
+/* The packed columns of B stay in the level 2 cache while the rows of A pass them. */
+#define BLOCK_COLS 288
+/* Up to this many rows, one panel at a time is packed, and used while it is in level 1. */
+#define FEW_ROWS 48
+/* A transposed A is turned this many rows at a time. */
+#define STRIP_ROWS 24
+#define LINE_FLOATS 16
+
+typedef struct {
+    es_size k0, depth, j0, cols;
+    const float *panels;
+} packed_block;
+
+/* c = alpha * sums + beta * c, for what the tile cannot store itself. */
+static void merge_row(const float *sums, es_size cols, float alpha, float beta, float *c) {
+    if (beta == 0)
+        for (es_size j = 0; j < cols; j++) c[j] = alpha * sums[j];
+    else
+        for (es_size j = 0; j < cols; j++) c[j] = fmaf(beta, c[j], alpha * sums[j]);
+}
+
+static void multiply_rows(const es_gemm_args *g, const packed_block *block, const float *a,
+                          es_size lda, es_size i0, es_size count) {
+    const float beta = block->k0 ? 1 : g->beta;
+    const int unscaled = g->alpha == 1 && (beta == 0 || beta == 1), accumulate = beta == 1;
+    const es_size depth = block->depth, cols = block->cols, ldc = g->ldc;
+    const es_size direct_cols = unscaled ? cols - cols % TILE_COLS : 0;
+    for (es_size i = 0, rows; i < count; i += rows) {
+        /* The last rows are shared out evenly: a thin tile would wait on its own sums. */
+        es_size left = count - i, tiles = (left + TILE_ROWS - 1) / TILE_ROWS;
+        rows = tiles > 3 ? TILE_ROWS : (left + tiles - 1) / tiles;
+        const tile_function tile = TILES[rows];
+        float *c = g->c + (i0 + i) * ldc + block->j0;
+        es_size j = 0;
+        for (; j < direct_cols; j += TILE_COLS)
+            tile(depth, a + i * lda, lda, block->panels + j * depth, c + j, ldc, accumulate);
+        for (; j < cols; j += TILE_COLS) {
+            float sums[TILE_ROWS][TILE_COLS];
+            tile(depth, a + i * lda, lda, block->panels + j * depth, sums[0], TILE_COLS, 0);
+            for (es_size r = 0; r < rows; r++)
+                merge_row(sums[r], MIN(cols - j, TILE_COLS), g->alpha, beta, c + r * ldc + j);
+        }
+    }
+}
+
+static void multiply_transposed_rows(const es_gemm_args *g, const packed_block *block) {
+    float strip[STRIP_ROWS * BLOCK_DEPTH];
+    for (es_size i = 0; i < g->m; i += STRIP_ROWS) {
+        es_size rows = MIN(g->m - i, STRIP_ROWS);
+        transpose(g->a + block->k0 * g->lda + i, g->lda, block->depth, rows, strip, BLOCK_DEPTH);
+        multiply_rows(g, block, strip, BLOCK_DEPTH, i, rows);
+    }
+}
+
+static void gemm_packed(const es_gemm_args *g, float *panels, es_size block_cols) {
+    packed_block block = {.panels = panels};
+    for (block.j0 = 0; block.j0 < g->n; block.j0 += block_cols) {
+        block.cols = MIN(g->n - block.j0, block_cols);
+        for (block.k0 = 0; block.k0 < g->k; block.k0 += BLOCK_DEPTH) {
+            block.depth = MIN(g->k - block.k0, BLOCK_DEPTH);
+            for (es_size j = 0; j < block.cols; j += TILE_COLS)
+                pack_panel(g, block.k0, block.depth, block.j0 + j, MIN(block.cols - j, TILE_COLS),
+                           panels + j * block.depth);
+            if (g->trans_a)
+                multiply_transposed_rows(g, &block);
+            else
+                multiply_rows(g, &block, g->a + block.k0, g->lda, 0, g->m);
+        }
+    }
+}
+
+static void gemm_one_row(const es_gemm_args *g) {
+    for (es_size j = 0; j < g->n; j += TILE_COLS) {
+        /* The last tile steps back to stay inside B, and its repeated sums are dropped. */
+        es_size start = MIN(j, g->n - TILE_COLS), repeated = j - start;
+        for (es_size k0 = 0; k0 < g->k; k0 += BLOCK_DEPTH) {
+            float sums[TILE_COLS];
+            row_tile(MIN(g->k - k0, BLOCK_DEPTH), g->a + k0, g->b + start * g->ldb + k0, g->ldb,
+                     sums);
+            merge_row(sums + repeated, TILE_COLS - repeated, g->alpha, k0 ? 1 : g->beta, g->c + j);
+        }
+    }
+}
+
+static void scale_output(const es_gemm_args *g) {
+    for (es_size i = 0; i < g->m; i++)
+        for (float *c = g->c + i * g->ldc, *end = c + g->n; c < end; c++)
+            *c = g->beta == 0 ? 0 : g->beta * *c;
+}
+
+static void gemm(const es_gemm_args *g) {
+    if (g->m <= 0 || g->n <= 0)
+        return;
+    if (g->k <= 0 || g->alpha == 0) {
+        scale_output(g);
+    } else if (g->m == 1 && g->trans_b && !g->trans_a && g->n >= TILE_COLS) {
+        gemm_one_row(g);
+    } else {
+        /* s390x aligns its stack to 8 bytes only, so both buffers are aligned by hand. */
+        float one_panel[BLOCK_DEPTH * TILE_COLS + LINE_FLOATS], *block = NULL;
+        if (g->n > TILE_COLS && (g->m > FEW_ROWS || g->trans_a)) {
+            es_size floats = MIN(g->k, BLOCK_DEPTH) * MIN(g->n + TILE_COLS, BLOCK_COLS);
+            block = malloc((floats + LINE_FLOATS) * sizeof *block);
+        }
+        /* Without a block, for want of memory too, one panel at a time gives the same bits. */
+        float *scratch = block ? block : one_panel;
+        scratch += -((uintptr_t)scratch / sizeof *scratch) % LINE_FLOATS;
+        gemm_packed(g, scratch, block ? BLOCK_COLS : TILE_COLS);
+        free(block);
+    }
+}
+
+/* c = a b for contiguous doubles, one fused multiply-add per k, in order. */
+static void gemm_double(const double *a, const double *b, es_size m, es_size n, es_size k,
+                        double *restrict c) {
+    for (es_size i = 0; i < m; i++, a += k, c += n) {
+        memset(c, 0, n * sizeof *c);
+        for (es_size step = 0; step < k; step++)
+            for (es_size j = 0; j < n; j++) c[j] = fma(a[step], b[step * n + j], c[j]);
+    }
+}

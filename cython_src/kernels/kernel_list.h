@@ -1,0 +1,15 @@
+/* Every kernel that is built once per instruction set: ES_KERNEL(name, parameters). */
+
+ES_KERNEL(gemm, (const es_gemm_args *args))
+ES_KERNEL(gemm_double, (const double *a, const double *b, es_size m, es_size n, es_size k,
+                        double *c))
+ES_KERNEL(axpy, (int count, float alpha, const float *x, int x_step, float *y, int y_step))
+ES_KERNEL(gather_add, (const float *table, es_size width, const int64_t *indices, es_size rows,
+                       es_size per_row, float *out))
+ES_KERNEL(scatter_add, (float *table, es_size width, const int64_t *indices, es_size count,
+                        const float *values))
+ES_KERNEL(layer_norm, (const float *x, es_size rows, es_size width, const float *gain,
+                       const float *bias, float *y, float *moments))
+ES_KERNEL(backprop_layer_norm,
+          (const float *dy, const float *x, const float *moments, es_size rows, es_size width,
+           const float *gain, float *dx, float *d_gain, float *d_bias))

@@ -1,0 +1,38 @@
+/* The kernels' C interface. Matrices are row-major. Nothing here checks its arguments.
+ *
+ * Build with -ffp-contract=off and a gnu dialect: every fused multiply-add is written
+ * out, and every other operation must round to float.
+ */
+#ifndef ES_KERNELS_H
+#define ES_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef ptrdiff_t es_size;
+
+/* C = alpha * op(A) op(B) + beta * C, where op(A) is m x k and op(B) is k x n. */
+typedef struct {
+    int trans_a, trans_b;
+    es_size m, n, k;
+    float alpha, beta;
+    const float *a, *b;
+    float *c;
+    es_size lda, ldb, ldc;
+} es_gemm_args;
+
+/* One instruction set's build of the kernels. Every set gives the same bits. */
+typedef struct {
+    const char *name;
+#define ES_KERNEL(name, parameters) void(*name) parameters;
+#include "kernel_list.h"
+#undef ES_KERNEL
+} es_kernel_set;
+
+/* The sets that this CPU can run, fastest first; NULL past the last. */
+const es_kernel_set *es_supported_set(int index);
+
+void es_hash(const uint64_t *ids, es_size count, uint32_t seed, uint32_t *keys);
+void es_ngrams(const uint64_t *keys, es_size count, es_size n, uint64_t *hashes);
+
+#endif

@@ -1,0 +1,32 @@
+/* Kernels that add whole rows. */
+
+/* y += alpha * x, fused. The parser calls this once per feature, on a short row. */
+static void axpy(int count, float alpha, const float *x, int x_step, float *y, int y_step) {
+    if (alpha == 0)
+        return;
+    es_size i = 0;
+    if (x_step == 1 && y_step == 1) {
+        const vec scale = splat(alpha);
+        for (; i + 4 * LANES <= count; i += 4 * LANES)
+            UNROLLED for (int j = 0; j < 4; j++)
+                ((vec *)(y + i))[j] = fused(scale, ((const vec *)(x + i))[j], ((vec *)(y + i))[j]);
+    }
+    for (; i < count; i++) y[i * y_step] = fmaf(alpha, x[i * x_step], y[i * y_step]);
+}
+
+/* out[i] = 0 + table[indices[i][0]] + table[indices[i][1]] + ... */
+static void gather_add(const float *table, es_size width, const int64_t *indices, es_size rows,
+                       es_size per_row, float *out) {
+    memset(out, 0, rows * width * sizeof *out);
+    for (es_size i = 0; i < rows; i++)
+        for (es_size k = 0; k < per_row; k++)
+            axpy(width, 1, table + indices[i * per_row + k] * width, 1, out + i * width, 1);
+}
+
+/* table[indices[i]] += values[i], in order, where the index is not negative. */
+static void scatter_add(float *table, es_size width, const int64_t *indices, es_size count,
+                        const float *values) {
+    for (es_size i = 0; i < count; i++)
+        if (indices[i] >= 0)
+            axpy(width, 1, values + i * width, 1, table + indices[i] * width, 1);
+}

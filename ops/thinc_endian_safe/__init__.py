@@ -1,0 +1,37 @@
+"""A Thinc backend that gives spaCy x86's exact results on big-endian machines.
+
+The names in `__all__` are the whole public API. Every submodule is internal.
+"""
+
+__version__ = "0.1.0"
+
+# Big-endian hosts import this module whenever Python starts, so it imports nothing, not
+# even `typing`, until a name is used.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .activation import adopt, install, uninstall
+    from .backend import EndianSafeOps
+    from .errors import ByteOrderError
+del TYPE_CHECKING
+
+__all__ = ["ByteOrderError", "EndianSafeOps", "adopt", "install", "uninstall"]
+
+_HOMES = {
+    "ByteOrderError": "errors",
+    "EndianSafeOps": "backend",
+    "adopt": "activation",
+    "install": "activation",
+    "uninstall": "activation",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,83 @@
+"""The backend: NumpyOps, with the arithmetic that differs between hosts handed to our kernels."""
+
+import copy
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+from thinc.backends import NumpyOps, get_ops
+
+from . import _kernels, settings
+from .byteorder import to_native
+
+Array = NDArray[Any]
+
+_shared_cblas = functools.cache(_kernels.cblas)
+
+
+class EndianSafeOps(NumpyOps):
+    """Gives, on any host, the bits that stock Thinc gives on x86 with AVX2.
+
+    `use_blis=False` hands gemm to NumPy's BLAS, as in NumpyOps, and gives up those bits.
+    """
+
+    name = "endian_safe"
+
+    def asarray(self, data: Any, dtype: DTypeLike | None = None) -> Array:
+        return to_native(super().asarray(data, dtype))
+
+    def gemm(
+        self,
+        x: Array,
+        y: Array,
+        out: Array | None = None,
+        trans1: bool = False,
+        trans2: bool = False,
+    ) -> Array:
+        if self.use_blis:
+            return _kernels.gemm(x, y, out, trans1, trans2)
+        return super().gemm(x, y, out=out, trans1=trans1, trans2=trans2)
+
+    def cblas(self) -> Any:
+        return _shared_cblas()
+
+    def hash(self, ids: ArrayLike, seed: int) -> Array:
+        return _kernels.hash_ids(ids, seed)
+
+    def ngrams(self, n: int, keys: ArrayLike) -> Array:
+        if "ngrams" in settings.skipped_hooks():
+            return super().ngrams(n, self.as_contig(self.asarray(keys, "uint64")))
+        return _kernels.ngrams(n, keys)
+
+    def gather_add(self, table: Array, indices: ArrayLike) -> Array:
+        return _kernels.gather_add(table, indices)
+
+    def scatter_add(self, table: Array, indices: ArrayLike, values: ArrayLike) -> Array:
+        return _kernels.scatter_add(table, indices, values)
+
+    def _layer_norm(
+        self, X: Array, G: Array, b: Array
+    ) -> tuple[Array, Callable[[Array], tuple[Array, Array, Array]]]:
+        """The normalised rows, and a function from dY to dX, dG and db."""
+        Y, moments = _kernels.layer_norm(X, G, b)
+        return Y, lambda dY: _kernels.backprop_layer_norm(dY, X, G, moments)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if type(self) is not EndianSafeOps:
+            return super().__reduce_ex__(protocol)
+        # A pickle must open where this package is absent, so it asks for that host's default.
+        return get_ops, ("cpu",), vars(self)
+
+    def __copy__(self) -> "EndianSafeOps":
+        return copy_ops(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "EndianSafeOps":
+        return copy_ops(self, memo)
+
+
+def copy_ops(ops: Any, memo: dict[int, Any] | None = None) -> Any:
+    """A copy of the same class, which pickling would not give. With `memo`, a deep one."""
+    twin = object.__new__(type(ops))
+    vars(twin).update(vars(ops) if memo is None else copy.deepcopy(vars(ops), memo))
+    return twin

@@ -1,0 +1,37 @@
+import textwrap
+
+from .output import AsJson, Report, bad_input_exits, finish, host_line, print_table
+
+
+def check(as_json: AsJson = False) -> None:
+    """Check that this installation gives x86's answers. Needs no download."""
+    with bad_input_exits(as_json):
+        from .. import selfcheck
+
+        report = selfcheck.run()
+    finish(report, as_json, _show)
+
+
+def _show(report: Report) -> None:
+    versions = [f"{name} {number}" for name, number in report["versions"].items() if number]
+    print_table(
+        [
+            ("Host", host_line(report)),
+            ("Versions", ", ".join(versions)),
+            ("Selected backend", f"{report['backend']} (setting: {report['setting']})"),
+            ("Checked backend", report["tested_backend"]),
+            ("Kernel", report["kernel"] or "none"),
+        ]
+    )
+    print("\nHooks")
+    print_table([(h["name"], h["state"], h["detail"]) for h in report["hooks"]], "  ")
+    print("\nKnown answers")
+    print_table(
+        [(c["name"], "ok" if c["ok"] else f"WRONG: {c['problem']}") for c in report["checks"]], "  "
+    )
+    for note in report["notes"]:
+        print("\n" + textwrap.fill(note, 100))
+    if report["ok"]:
+        print("\nPASS: this host gives x86's answers.")
+    else:
+        print("\nFAIL: do not rely on this installation's answers.")

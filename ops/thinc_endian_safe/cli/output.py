@@ -1,0 +1,47 @@
+"""What the commands share: `--json`, exit codes and tables."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Report = dict[str, Any]
+
+
+@contextlib.contextmanager
+def bad_input_exits(as_json: bool) -> Iterator[None]:
+    """Turn bad input into a message and exit code 2. Keep libraries' prints out of the result."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    except (ValueError, OSError, ImportError) as error:
+        if as_json:
+            print(json.dumps({"error": str(error)}))
+        print(f"error: {error}", file=sys.stderr)
+        raise typer.Exit(2) from None
+
+
+def finish(report: Report, as_json: bool, show: Callable[[Report], None]) -> NoReturn:
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        # A user's text must not crash the report on a terminal that cannot show it.
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        show(report)
+    raise typer.Exit(0 if report["ok"] else 1)
+
+
+def print_table(rows: Sequence[Sequence[Any]], indent: str = "") -> None:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    for row in cells:
+        print(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
+
+
+def host_line(host: Report) -> str:
+    return f"{host['machine']}, {host['byte_order']}-endian"

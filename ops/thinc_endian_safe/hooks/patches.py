@@ -1,0 +1,103 @@
+"""The kinds of change that a hook can make. Building one changes nothing; each can be undone."""
+
+import functools
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, Protocol
+
+_ABSENT = object()
+
+
+class Patch(Protocol):
+    def apply(self) -> None: ...
+
+    def revert(self) -> None: ...
+
+
+class SetAttribute:
+    """Gives a class, a module or a function a new value for one attribute."""
+
+    def __init__(self, owner: Any, name: str, value: Any) -> None:
+        self._owner, self._name, self._value = owner, name, value
+        self._previous: Any = _ABSENT
+
+    def apply(self) -> None:
+        self._previous = vars(self._owner).get(self._name, _ABSENT)
+        setattr(self._owner, self._name, self._value)
+
+    def revert(self) -> None:
+        if self._previous is _ABSENT:
+            delattr(self._owner, self._name)
+        else:
+            setattr(self._owner, self._name, self._previous)
+
+
+def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> Patch:
+    """Replace a function or method with `wrapper`, which gets the original as first argument."""
+    original = getattr(owner, name)
+
+    # The copied name matters: it is what a pickle of the function records.
+    @functools.wraps(original)
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, *args, **kwargs)
+
+    return SetAttribute(owner, name, wrapped)
+
+
+def _trampoline(*args: Any, _target: Any, **kwargs: Any) -> Any:
+    return _target(*args, **kwargs)
+
+
+class Redirect:
+    """Like `wrap`, but the function object stays the same.
+
+    Models hold their forward function and pickle it by name, and modules import functions
+    from each other. Changing the code inside reaches all of them, whenever they were made.
+    """
+
+    def __init__(self, function: Any, wrapper: Callable[..., Any]) -> None:
+        if not isinstance(function, FunctionType) or function.__closure__:
+            raise TypeError(f"{function!r} is not a plain Python function")
+        self._function, self._wrapper = function, wrapper
+
+    def apply(self) -> None:
+        function = self._function
+        self._original = original = copy_function(function)
+        function.__kwdefaults__ = {"_target": functools.partial(self._wrapper, original)}
+        function.__code__ = _trampoline.__code__
+        # Thinc's data validation reads the signature.
+        vars(function)["__wrapped__"] = original
+
+    def revert(self) -> None:
+        self._function.__code__ = self._original.__code__
+        self._function.__kwdefaults__ = self._original.__kwdefaults__
+        del vars(self._function)["__wrapped__"]
+
+
+def copy_function(function: Any) -> Any:
+    twin = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    twin.__kwdefaults__ = function.__kwdefaults__
+    twin.__annotations__ = function.__annotations__
+    return twin
+
+
+class Register:
+    """Puts a value under a name in one of the `catalogue` registries of Thinc or srsly."""
+
+    def __init__(self, registry: Any, name: str, value: Any) -> None:
+        import catalogue
+
+        self._entries = catalogue.REGISTRY
+        self._key, self._value = (*registry.namespace, name), value
+
+    def apply(self) -> None:
+        self._previous = self._entries.get(self._key, _ABSENT)
+        self._entries[self._key] = self._value
+
+    def revert(self) -> None:
+        if self._previous is _ABSENT:
+            del self._entries[self._key]
+        else:
+            self._entries[self._key] = self._previous

@@ -1,0 +1,39 @@
+"""Builds the extension. It never asks what it builds for: each C file asks the compiler."""
+
+from glob import glob
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithStartupFile(build_py):
+    """Puts the .pth file at the top of the wheel, the only place where Python reads it."""
+
+    def run(self) -> None:
+        super().run()
+        self.mkpath(self.build_lib)
+        self.copy_file("ops/thinc_endian_safe.pth", self.build_lib)
+
+
+kernels = Extension(
+    "thinc_endian_safe._kernels",
+    sources=["cython_src/_kernels.pyx", *sorted(glob("cython_src/kernels/*.c"))],
+    depends=sorted(glob("cython_src/kernels/*.h")),
+    include_dirs=["cython_src/kernels"],
+    libraries=["m"],
+    # These come after CFLAGS, so that no setting of the user's can change a result.
+    extra_compile_args=[
+        "-O3",
+        "-std=gnu11",
+        "-fno-fast-math",
+        "-ffp-contract=off",
+        "-fno-math-errno",
+        "-fno-trapping-math",
+    ],
+)
+
+setup(
+    ext_modules=cythonize([kernels], build_dir="build/cython", language_level=3),
+    cmdclass={"build_py": BuildWithStartupFile},
+)

@@ -1,0 +1,40 @@
+import json
+import sys
+
+import pytest
+from thinc.layers import layernorm
+
+import thinc_endian_safe
+from support.command import endian_safe
+from support.helpers import BIG_ENDIAN, run
+from thinc_endian_safe import EndianSafeOps, _kernels
+from thinc_endian_safe.hooks.table import HOOKS
+
+
+def test_passes_with_no_settings():
+    report = json.loads(run("-m", "thinc_endian_safe", "check", "--json").stdout)
+    assert report["ok"] and "pipeline" in [check["name"] for check in report["checks"]]
+    assert report["byte_order"] == sys.byteorder
+    assert report["backend"] == ("endian_safe" if BIG_ENDIAN else "numpy")
+    assert report["kernel"] == _kernels.supported_kernels()[0]
+    assert [hook["name"] for hook in report["hooks"]] == [hook.name for hook in HOOKS]
+
+
+def test_a_wrong_answer_fails(monkeypatch):
+    right = EndianSafeOps.gather_add
+    monkeypatch.setattr(EndianSafeOps, "gather_add", lambda *args: right(*args) * 1.0000002)
+    output = endian_safe("check", expect=1)
+    assert "WRONG" in output and "FAIL" in output
+
+
+def test_a_hook_that_cannot_go_in_fails(monkeypatch):
+    thinc_endian_safe.uninstall()
+    monkeypatch.setattr(layernorm, "forward", layernorm.forward.__call__)
+    with pytest.warns(RuntimeWarning, match="layer_norm"):
+        report = endian_safe("check", "--json", expect=1)
+    assert [hook["name"] for hook in report["hooks"] if hook["state"] == "failed"] == ["layer_norm"]
+
+
+def test_a_bad_setting_is_bad_input(monkeypatch):
+    monkeypatch.setenv("THINC_ENDIAN_SAFE", "maybe")
+    assert "must be auto, on or off" in endian_safe("check", expect=2)

@@ -1,0 +1,37 @@
+import pytest
+import spacy
+from thinc.api import get_current_ops, get_ops, set_current_ops
+
+import thinc_endian_safe
+from thinc_endian_safe import _kernels
+
+pytest.register_assert_rewrite("support.helpers")
+
+
+@pytest.fixture(autouse=True)
+def activate(monkeypatch):
+    """Every test starts with the backend selected. Calling this starts again with new settings."""
+
+    def restart(mode="on", skip=""):
+        thinc_endian_safe.uninstall()
+        monkeypatch.setenv("THINC_ENDIAN_SAFE", mode)
+        monkeypatch.setenv("THINC_ENDIAN_SAFE_SKIP", skip)
+        thinc_endian_safe.install()
+        set_current_ops(get_ops("cpu"))
+
+    restart()
+    return restart
+
+
+@pytest.fixture(params=_kernels.supported_kernels())
+def ops(request, activate):
+    """The backend, once with each kernel set that this CPU can run."""
+    before = _kernels.current_kernel()
+    _kernels.use_kernel(request.param)
+    yield get_current_ops()
+    _kernels.use_kernel(before)
+
+
+@pytest.fixture
+def vocab():
+    return spacy.vocab.Vocab()

@@ -1,0 +1,83 @@
+"""What holds for every hook: it is needed, it can be skipped, and it leaves no trace."""
+
+import sys
+import types
+
+import catalogue
+import pytest
+from thinc.layers import layernorm
+
+import thinc_endian_safe
+from support.helpers import BIG_ENDIAN
+from support.symptoms import ONLY_ON_BIG_ENDIAN, SYMPTOMS
+from thinc_endian_safe import hooks
+from thinc_endian_safe.hooks.table import HOOKS
+
+NAMES = [hook.name for hook in HOOKS]
+
+
+def states():
+    return {status.hook.name: status.state for status in hooks.status()}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_hook_cures_a_symptom(activate, tmp_path, name):
+    SYMPTOMS[name](tmp_path)
+    if name in ONLY_ON_BIG_ENDIAN and not BIG_ENDIAN:
+        pytest.skip("stock is right on little-endian hosts")
+    activate(skip=name)
+    assert states()[name] == "skipped"
+    with pytest.raises((AssertionError, ValueError, MemoryError)):
+        SYMPTOMS[name](tmp_path)
+
+
+def upstream_state():
+    """Everything in the patched libraries' modules, classes, functions and registries."""
+    import copyreg
+
+    state = {**catalogue.REGISTRY, **copyreg.dispatch_table}
+    patched = ("thinc", "spacy", "srsly", "preshed", "numpy", "pickle")
+    for name, module in list(sys.modules.items()):
+        if name.split(".")[0] not in patched:
+            continue
+        for key, value in vars(module).items():
+            state[name, key] = value
+            if isinstance(value, types.FunctionType):
+                state[name, key, "code"] = value.__code__
+                state[name, key, "defaults"] = value.__kwdefaults__
+            if isinstance(value, (type, types.FunctionType)) and value.__module__ == name:
+                state.update({(name, key, member): v for member, v in vars(value).items()})
+    return state
+
+
+def changed(before, after):
+    return {key for key in before | after if before.get(key, ...) is not after.get(key, ...)}
+
+
+def test_uninstall_restores_everything_and_both_can_be_called_twice():
+    thinc_endian_safe.uninstall()
+    before, finders = upstream_state(), list(sys.meta_path)
+    thinc_endian_safe.install()
+    thinc_endian_safe.install()
+    touched = changed(before, upstream_state())
+    assert touched and not any(str(key).startswith(("('numpy", "('pickle")) for key in touched)
+    thinc_endian_safe.uninstall()
+    thinc_endian_safe.uninstall()
+    assert not changed(before, upstream_state())
+    assert sys.meta_path == finders
+    assert set(states().values()) == {"off"}
+
+
+def test_a_missing_surface_warns_once_and_applies_nothing(monkeypatch):
+    from thinc.backends import NumpyOps, ParamServer
+
+    thinc_endian_safe.uninstall()
+    stock_asarray, stock_forward = NumpyOps.asarray, layernorm.forward.__code__
+    monkeypatch.delattr(ParamServer, "set_grad")
+    with pytest.warns(RuntimeWarning, match="'weights' hook.*set_grad") as warned:
+        thinc_endian_safe.install()
+        thinc_endian_safe.install()
+    assert len(warned) == 1
+    assert states()["weights"] == "failed"
+    assert NumpyOps.asarray is stock_asarray
+    assert layernorm.forward.__code__ is not stock_forward
