@@ -1,10 +1,14 @@
 """The one place that swaps arrays. An array that needs no swap comes back as it is."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy
 
 T = TypeVar("T")
+
+# The prefixes that NumPy and `struct` use for the values of `sys.byteorder`.
+PREFIX = {"little": "<", "big": ">"}
 
 
 def to_native(value: T) -> T:
@@ -23,3 +27,24 @@ def to_little(value: T) -> T:
 
 def _converted(array: Any, order: Any) -> Any:
     return array.astype(array.dtype.newbyteorder(order))
+
+
+def swapped_words(data: Any, size: int) -> Any:
+    """Untagged memory, with every word of `size` bytes reversed, as a new array of bytes."""
+    return numpy.frombuffer(data, f">u{size}").astype(f"<u{size}").view("uint8")
+
+
+def map_arrays(value: Any, convert: Callable[[Any], Any], _open: tuple[int, ...] = ()) -> Any:
+    """`value`, with `convert` applied to the arrays inside its dicts, lists and tuples.
+
+    A container is copied only if something in it changed.
+    """
+    if isinstance(value, numpy.ndarray):
+        return convert(value)
+    if type(value) not in (dict, list, tuple) or id(value) in _open:
+        return value
+    items = list(value.values()) if type(value) is dict else value
+    mapped = [map_arrays(item, convert, (*_open, id(value))) for item in items]
+    if all(new is old for new, old in zip(mapped, items)):
+        return value
+    return dict(zip(value, mapped)) if type(value) is dict else type(value)(mapped)

@@ -3,7 +3,7 @@
 import random
 
 import spacy
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, DocBin, Span
 
 PEOPLE = ["Ada", "Bruno", "Chen", "Dagny", "Zoë", "Omar"]
 PLACES = ["Lisbon", "Łódź", "Oslo", "Quito", "Nairobi"]
@@ -100,3 +100,18 @@ def trained_pipeline(components, steps, seed=0):
     for _ in range(steps):
         nlp.update(examples, sgd=optimizer, drop=0.1)
     return nlp
+
+
+def write_training_files(folder, components, steps, seed=0):
+    """Corpora and a config for `spacy train`, with dropout, clipping and averaging on."""
+    nlp = tiny_pipeline(components)
+    config = nlp.config
+    for name, count in (("train", 24), ("dev", 8)):
+        DocBin(docs=annotated_docs(nlp.vocab, count, count)).to_disk(folder / f"{name}.spacy")
+        config["paths"][name] = str(folder / f"{name}.spacy")
+    config["system"]["seed"] = seed
+    config["training"].update(max_steps=steps, eval_frequency=steps, dropout=0.1)
+    config["training"]["batcher"]["size"] = 60
+    config["training"]["optimizer"].update(learn_rate=0.01, grad_clip=1.0, use_averages=True)
+    config.to_disk(folder / "config.cfg")
+    return folder / "config.cfg"

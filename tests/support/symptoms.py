@@ -1,9 +1,21 @@
 """For each hook, a check that fails without it. Each takes a scratch folder."""
 
+import pickle
+import warnings
+
 import numpy
+import spacy
+import srsly
+from spacy.lookups import Table
+from spacy.tokens import Doc, DocBin
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
 from thinc import api as thinc
 from thinc.backends import get_array_ops
 
+from . import artifacts, handmade, references
+from .corpus import annotated_docs
+from .handmade import FOREIGN
 from .helpers import KNOWN, foreign, same_bits
 from .known_answers import CASES, noise
 
@@ -48,3 +60,96 @@ def layer_norm(folder):
     # Stock is right on x86 and with NumPy 1, but its result depends on the memory layout.
     model, X = thinc.LayerNorm(96).initialize(), noise(9, 96)
     same_bits(model.predict(numpy.asfortranarray(X)), model.predict(X))
+
+
+@big_endian_symptom
+def ngrams(folder):
+    keys = numpy.array([3, 2**40], "uint64")
+    for backend in ("cpu", "numpy"):
+        assert thinc.get_ops(backend).ngrams(2, keys).tolist() == [
+            references.murmur2_64([3, 2**40])
+        ]
+
+
+@symptom
+def ngrams_warning(folder):
+    layer = spacy.registry.layers.get("spacy.extract_ngrams.v1")(2)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        _, backprop = layer.begin_update([Doc(Vocab(), words=["a", "b"])])
+        assert not caught
+        backprop(None)
+    assert len(caught) == 1 and "will not be portable" in str(caught[0].message)
+
+
+@symptom
+def pickled_arrays(folder):
+    model, adam = thinc.Linear(2, 3).initialize(), thinc.Adam()
+    model._params._params[model.id, "W"] = adam.mom1[1, "W"] = foreign(noise(2, 3))
+    model, adam = pickle.loads(pickle.dumps((model, adam), 5))
+    same_bits(model.get_param("W"), noise(2, 3))
+    same_bits(adam.mom1[1, "W"], noise(2, 3))
+
+
+@symptom
+def pickled_ops(folder):
+    assert pickle.loads(pickle.dumps(thinc.NumpyOps())).name == "endian_safe"
+
+
+@symptom
+def msgpack(folder):
+    doc = annotated_docs(Vocab(), 1)[0]
+    message = doc.to_dict()
+    message["array_body"] = handmade.tagged(foreign(message["array_body"]))
+    message["tensor"] = handmade.tagged(foreign(noise(len(doc), 2)))
+    loaded = Doc(Vocab()).from_bytes(srsly.msgpack_dumps(message))
+    assert loaded.to_json() == doc.to_json()
+    same_bits(loaded.tensor, noise(len(doc), 2))
+
+
+@symptom
+def docs(folder):
+    doc = annotated_docs(Vocab(), 1)[0]
+    blank = Doc(doc.vocab, words=[token.text for token in doc])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # spaCy remarks on the dtype.
+        blank.from_array(["TAG"], foreign(doc.to_array(["TAG"])))
+    assert [token.tag for token in blank] == [token.tag for token in doc]
+    doc.user_data["nested"] = [(foreign(noise(2)),)]
+    same_bits(pickle.loads(pickle.dumps(doc, 5)).user_data["nested"][0][0], noise(2))
+
+
+@symptom
+def docbin(folder):
+    written = annotated_docs(Vocab(), 3)
+    loaded = DocBin().from_bytes(handmade.packed(handmade.docbin_message(written, FOREIGN)))
+    assert [len(tokens) for tokens in loaded.tokens] == [len(doc) for doc in written]
+    assert [doc.to_json() for doc in loaded.get_docs(Vocab())] == [d.to_json() for d in written]
+
+
+@symptom
+def tables(folder):
+    table = Table().from_bytes(handmade.table_bytes(FOREIGN))
+    assert "loan" in table and "claim" not in table
+
+
+@symptom
+def kb(folder):
+    loaded = artifacts.load_kb(handmade.kb_folder(folder, handmade.kb_contents(FOREIGN)))
+    assert artifacts.kb_facts(loaded) == handmade.KB_FACTS
+
+
+@symptom
+def vectors(folder):
+    native, swapped = artifacts.vocabulary(), artifacts.vocabulary()
+    swapped.vectors.data = foreign(native.vectors.data)
+    layer = spacy.registry.layers.get("spacy.StaticVectors.v2")(3, 4).initialize()
+    outputs = [layer.predict([Doc(vocab, words=["the"])]).data for vocab in (swapped, native)]
+    same_bits(*outputs)
+    same_bits(swapped.vectors.data, native.vectors.data)
+    for backend in ("cpu", "numpy"):
+        with thinc.use_ops(backend):
+            florets = [
+                Vectors(data=f(noise(5, 4)), **artifacts.FLORET) for f in (foreign, numpy.array)
+            ]
+            same_bits(*(table.get_batch(["loan"]) for table in florets))

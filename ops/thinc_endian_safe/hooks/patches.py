@@ -74,23 +74,38 @@ class Redirect:
         del vars(self._function)["__wrapped__"]
 
 
-def copy_function(function: Any) -> Any:
-    twin = FunctionType(
-        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
-    )
+def copy_function(function: Any, **substitutes: Any) -> Any:
+    """A copy of a function. It sees `substitutes` in place of the globals of those names."""
+    unused = set(substitutes) - set(function.__code__.co_names)
+    if unused:
+        raise AttributeError(f"{function.__qualname__} does not use {', '.join(sorted(unused))}")
+    scope = {**function.__globals__, **substitutes} if substitutes else function.__globals__
+    twin = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
     twin.__kwdefaults__ = function.__kwdefaults__
     twin.__annotations__ = function.__annotations__
     return twin
 
 
-class Register:
-    """Puts a value under a name in one of the `catalogue` registries of Thinc or srsly."""
+class Overlay:
+    """Stands in for a module, with some names replaced.
 
-    def __init__(self, registry: Any, name: str, value: Any) -> None:
-        import catalogue
+    Compiled classes cannot be patched, but they look up their module's imports at each call.
+    """
 
-        self._entries = catalogue.REGISTRY
-        self._key, self._value = (*registry.namespace, name), value
+    def __init__(self, module: Any, **replacements: Any) -> None:
+        for name in replacements:
+            getattr(module, name)
+        vars(self).update(replacements, _module=module)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module, name)
+
+
+class SetEntry:
+    """Gives a dict a new value for one key."""
+
+    def __init__(self, entries: Any, key: Any, value: Any) -> None:
+        self._entries, self._key, self._value = entries, key, value
 
     def apply(self) -> None:
         self._previous = self._entries.get(self._key, _ABSENT)
@@ -101,3 +116,21 @@ class Register:
             del self._entries[self._key]
         else:
             self._entries[self._key] = self._previous
+
+
+def register(registry: Any, name: str, value: Any) -> Patch:
+    """Put a value under a name in one of the `catalogue` registries of Thinc or srsly."""
+    import catalogue
+
+    return SetEntry(catalogue.REGISTRY, (*registry.namespace, name), value)
+
+
+def add_method(owner: type, name: str, method: Callable[..., Any]) -> Patch:
+    """Give a class a method that it must not have yet: we would be hiding upstream's."""
+    if name in vars(owner):
+        raise AttributeError(f"{owner.__name__} now has a {name} of its own")
+    return SetAttribute(owner, name, method)
+
+
+def unchanged(value: Any) -> Any:
+    return value

@@ -6,7 +6,7 @@ from typing import Any
 from thinc.config import registry
 
 from .. import backend
-from .patches import Patch, Register, wrap
+from .patches import Patch, register, wrap
 
 _KEY = "EndianSafeDefault"
 
@@ -24,4 +24,4 @@ def _ours_last(original: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 
 
 def patches() -> list[Patch]:
-    return [Register(registry.ops, _KEY, _Default()), wrap(registry.ops, "get_all", _ours_last)]
+    return [register(registry.ops, _KEY, _Default()), wrap(registry.ops, "get_all", _ours_last)]

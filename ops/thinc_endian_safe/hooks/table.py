@@ -19,6 +19,28 @@ class Hook(NamedTuple):
 
 HOOKS = (
     Hook("weights", BYTE_ORDER, "thinc", "parameters and vectors load in native order"),
+    Hook("ngrams", BYTE_ORDER, "thinc", "n-grams hash as on x86"),
+    Hook(
+        "ngrams_warning",
+        BYTE_ORDER,
+        "spacy",
+        "training warns while the ngrams hook is skipped",
+        needed=lambda: "ngrams" in settings.skipped_hooks(),
+    ),
+    Hook("pickled_arrays", BYTE_ORDER, "thinc", "pickled models and optimizers cross"),
+    Hook("msgpack", BYTE_ORDER, "srsly", "arrays in msgpack, and so Doc bytes, cross"),
+    Hook("docs", BYTE_ORDER, "spacy", "Doc.from_array and pickled user data take either order"),
+    Hook("docbin", BYTE_ORDER, "spacy", "DocBin corpora cross"),
+    Hook("tables", BYTE_ORDER, "spacy", "lookup tables, and so pickled vocabularies, cross"),
+    Hook("kb", BYTE_ORDER, "spacy", "knowledge bases on disk cross"),
+    Hook("vectors", BYTE_ORDER, "spacy", "vectors made from a foreign array work"),
+    Hook(
+        "pickled_ops",
+        ARITHMETIC,
+        "thinc",
+        "unpickled models move onto the backend",
+        needed=settings.backend_selected,
+    ),
     Hook(
         "selection",
         ARITHMETIC,

@@ -20,12 +20,15 @@ def states():
     return {status.hook.name: status.state for status in hooks.status()}
 
 
+@pytest.mark.filterwarnings("ignore:.*W028")
 @pytest.mark.parametrize("name", NAMES)
 def test_each_hook_cures_a_symptom(activate, tmp_path, name):
+    also_skip = "ngrams" if name == "ngrams_warning" else ""
+    activate(skip=also_skip)
     SYMPTOMS[name](tmp_path)
     if name in ONLY_ON_BIG_ENDIAN and not BIG_ENDIAN:
         pytest.skip("stock is right on little-endian hosts")
-    activate(skip=name)
+    activate(skip=f"{name},{also_skip}")
     assert states()[name] == "skipped"
     with pytest.raises((AssertionError, ValueError, MemoryError)):
         SYMPTOMS[name](tmp_path)

@@ -1,0 +1,33 @@
+"""preshed's Bloom filter, which a spaCy Table saves beside its keys.
+
+    uint64 hash functions, uint64 length, uint64 seed, then `length` bytes of bits
+
+The bits come from a hash that depends on the host, so swapping cannot make a filter cross.
+"""
+
+import struct
+
+from ..byteorder import PREFIX
+from ..errors import ByteOrderError
+
+_HEADER = "QQQ"
+# Far above any real filter. A corrupt count would make each lookup run for hours.
+_MAX_HASH_FUNCTIONS = 1024
+
+# With no hash functions the filter answers "maybe" for every key, and the table's own
+# dict decides. That is right on x86, whichever host wrote it.
+MAYBE_FOR_ALL = struct.pack("<" + _HEADER, 0, 8, 0) + bytes(8)
+
+
+def order_of(data: object) -> str:
+    """The order in which the header fits the data. Raises ByteOrderError if none does."""
+    header_size = struct.calcsize(_HEADER)
+    if isinstance(data, bytes) and len(data) > header_size and len(data) % 8 == 0:
+        for order, prefix in PREFIX.items():
+            hash_functions, length, _ = struct.unpack_from(prefix + _HEADER, data)
+            if length == len(data) - header_size and hash_functions <= _MAX_HASH_FUNCTIONS:
+                return order
+    raise ByteOrderError(
+        "cannot establish the byte order of this table's Bloom filter: its header fits neither "
+        "order. It is truncated or corrupt; restore it from a copy, or save it again."
+    )

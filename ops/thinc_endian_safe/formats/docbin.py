@@ -1,0 +1,131 @@
+"""DocBin (`.spacy`): a zlib stream around one msgpack map.
+
+Two of its fields are memory dumps in the writer's byte order, which nothing records:
+
+    lengths   int32, the number of tokens in each document
+    tokens    uint64, one row per token and one column per entry of `attrs`
+"""
+
+import zlib
+from typing import Any, NamedTuple
+
+import numpy
+
+from ..byteorder import PREFIX, swapped_words
+from ..errors import ByteOrderError
+from . import msgpack
+
+# Out of reach for a real file: msgpack cannot hold more than 4 GiB of tokens.
+MAX_BYTES = 8 * 2**30
+
+_WORD_SIZES = {"lengths": 4, "tokens": 8}
+_PER_DOCUMENT = {"cats": dict, "flags": dict, "span_groups": bytes}
+
+
+class Corpus(NamedTuple):
+    message: dict[str, Any]
+    order: str  # little, big, or neutral if it has no tokens
+    evidence: str
+
+
+class MixedOrderError(ByteOrderError):
+    pass
+
+
+def read(data: bytes, max_bytes: int = MAX_BYTES) -> Corpus:
+    """Check a DocBin and establish its order. Raises ValueError or ByteOrderError."""
+    message = msgpack.unpack(_inflate(data, max_bytes), "the DocBin")
+    _check_fields(message)
+    return Corpus(message, *_establish_order(message))
+
+
+def reordered(message: dict[str, Any], source: str, target: str) -> dict[str, Any]:
+    if source in (target, "neutral"):
+        return message
+    swapped = {name: swapped_words(message[name], size).data for name, size in _WORD_SIZES.items()}
+    return {**message, **swapped}
+
+
+def _inflate(data: bytes, max_bytes: int) -> bytes:
+    try:
+        # The first byte tells a DocBin from gigabytes of something else.
+        first = zlib.decompressobj().decompress(data[:4096], 1)
+        if first and first[0] >> 4 != 0b1000 and first[0] != 0xDE:
+            raise ValueError("this is not a DocBin: it does not hold a msgpack map")
+        stream = zlib.decompressobj()
+        content = stream.decompress(data, max_bytes + 1)
+    except zlib.error as error:
+        raise ValueError(f"this is not a DocBin, or it is corrupt: {error}") from None
+    if len(content) > max_bytes:
+        raise ValueError(f"the DocBin decompresses to more than the limit of {max_bytes:,} bytes")
+    if not stream.eof:
+        raise ValueError("the DocBin is truncated")
+    return content
+
+
+def _is_list_of(value: Any, *types: type) -> bool:
+    return isinstance(value, list) and set(map(type, value)) <= set(types)
+
+
+def _check_fields(message: dict[str, Any]) -> None:
+    from spacy.attrs import ORTH
+
+    def require(condition: bool, field: str) -> None:
+        if not condition:
+            raise ValueError(f"the DocBin is corrupt: its {field!r} field is missing or malformed")
+
+    for name in ("tokens", "lengths", "spaces"):
+        require(isinstance(message.get(name), bytes), name)
+    require(_is_list_of(message.get("attrs"), int) and ORTH in message["attrs"], "attrs")
+    require(_is_list_of(message.get("strings"), str), "strings")
+    require(_is_list_of(message.get("user_data", []), bytes, type(None)), "user_data")
+    require(len(message["tokens"]) == 8 * len(message["attrs"]) * len(message["spaces"]), "tokens")
+    documents, remainder = divmod(len(message["lengths"]), 4)
+    require(remainder == 0, "lengths")
+    require("cats" in message, "cats")
+    for name, kind in _PER_DOCUMENT.items():
+        if name in message:
+            require(_is_list_of(message[name], kind) and len(message[name]) >= documents, name)
+
+
+def _establish_order(message: dict[str, Any]) -> tuple[str, str]:
+    count = len(message["spaces"])
+    by_lengths = [order for order in PREFIX if _lengths_fit(message["lengths"], order, count)]
+    if count == 0 and by_lengths:
+        return "neutral", "it has no tokens"
+    evidence = f"its document lengths add up to its {count:,} tokens"
+    known = _known_words(message)
+    orders = [order for order in by_lengths if known[order].all()]
+    if len(orders) == 1:
+        return orders[0], f"{evidence}, and its words are among its strings"
+    # Some tools drop the strings, to share one vocabulary between corpora.
+    if not message["strings"] and len(by_lengths) == 1:
+        return by_lengths[0], evidence
+    if by_lengths and not orders and (known["little"] | known["big"]).all():
+        raise MixedOrderError(
+            "this DocBin is of mixed byte order: stock spaCy merged it, or saved it again, on a "
+            "host of the other byte order, and its document boundaries are lost. Merge the "
+            "original files again, with thinc-endian-safe turned on."
+        )
+    problem = "its words do not tell" if by_lengths else "its document lengths fit neither order"
+    raise ByteOrderError(
+        f"cannot establish the byte order of this DocBin: {problem}. It is probably corrupt; "
+        "restore it from a copy, or create it again."
+    )
+
+
+def _lengths_fit(data: bytes, order: str, count: int) -> bool:
+    lengths = numpy.frombuffer(data, PREFIX[order] + "u4")
+    return int(lengths.sum(dtype="uint64")) == count
+
+
+def _known_words(message: dict[str, Any]) -> dict[str, Any]:
+    """For each order, which of the distinct words is the hash of one of the strings."""
+    from spacy.attrs import ORTH
+    from spacy.strings import get_string_id
+
+    attrs = message["attrs"]
+    words = numpy.sort(numpy.frombuffer(message["tokens"], "u8")[attrs.index(ORTH) :: len(attrs)])
+    words = numpy.concatenate([words[:1], words[1:][words[1:] != words[:-1]]])
+    hashes = numpy.fromiter(map(get_string_id, message["strings"]), "u8")
+    return {order: numpy.isin(words.view(PREFIX[order] + "u8"), hashes) for order in PREFIX}
