@@ -1,6 +1,7 @@
 """Builds the extension. It never asks what it builds for: each C file asks the compiler."""
 
 from glob import glob
+from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
@@ -16,21 +17,15 @@ class BuildWithStartupFile(build_py):
         self.copy_file("ops/thinc_endian_safe.pth", self.build_lib)
 
 
+FLAGS = Path("cython_src/kernels/cflags.txt").read_text().splitlines()
+
 kernels = Extension(
     "thinc_endian_safe._kernels",
     sources=["cython_src/_kernels.pyx", *sorted(glob("cython_src/kernels/*.c"))],
     depends=sorted(glob("cython_src/kernels/*.h")),
     include_dirs=["cython_src/kernels"],
     libraries=["m"],
-    # These come after CFLAGS, so that no setting of the user's can change a result.
-    extra_compile_args=[
-        "-O3",
-        "-std=gnu11",
-        "-fno-fast-math",
-        "-ffp-contract=off",
-        "-fno-math-errno",
-        "-fno-trapping-math",
-    ],
+    extra_compile_args=[flag for flag in FLAGS if flag.startswith("-")],
 )
 
 setup(

@@ -1,11 +1,30 @@
-"""What the benchmarks share: fresh processes, memory, and tables."""
+"""What the benchmarks share: the meter, fresh processes, memory, and tables."""
 
 import multiprocessing
 import os
 import re
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest import mock
+
+# Set under emulation, where time would say nothing about the real machine.
+COUNTING = "INSTRUCTION_COUNTS" in os.environ
+
+
+def meter():
+    """Guest instructions so far under emulation, and seconds anywhere else."""
+    if COUNTING:
+        count = Path(os.environ["INSTRUCTION_COUNTS"], str(os.getpid())).read_bytes()
+        return int.from_bytes(count, "little")
+    return time.perf_counter()
+
+
+def cost(function, calls=1):
+    start = meter()
+    for _ in range(calls):
+        function()
+    return (meter() - start) / calls
 
 
 def in_process(function, *arguments, mode, **variables):
@@ -19,6 +38,10 @@ def in_process(function, *arguments, mode, **variables):
 def peak_memory():
     """The most resident memory that this process has had, in bytes."""
     return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def verdict(met):
+    return "met" if met else "MISSED"
 
 
 def print_table(rows):

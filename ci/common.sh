@@ -44,3 +44,7 @@ install_uv() {
     python3 -m venv "$CACHE/uv"
     "$CACHE/uv/bin/pip" install --quiet uv
 }
+
+kernel_flags() {
+    grep '^-' "$REPO/cython_src/kernels/cflags.txt"
+}

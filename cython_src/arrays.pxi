@@ -14,6 +14,7 @@ cdef object ndarray = numpy.ndarray
 cdef object empty = numpy.empty
 cdef object FLOAT32 = numpy.dtype("float32")
 cdef object FLOAT64 = numpy.dtype("float64")
+cdef object INT32 = numpy.dtype("int32")
 cdef object INT64 = numpy.dtype("int64")
 cdef object UINT32 = numpy.dtype("uint32")
 cdef object UINT64 = numpy.dtype("uint64")
@@ -110,3 +111,25 @@ cdef inline write_back(Array result, target):
     if result.array is not target:
         target[...] = result.array
     return target
+
+
+cdef Array writable(target, str name):
+    """Memory to update in place: the caller's if it is usable, or else a copy to `write_back`."""
+    check_target(target, name)
+    return readable(target, FLOAT32, name)
+
+
+cdef Array sequence_lengths(lengths, size rows):
+    """Lengths that are not negative and add up to `rows`."""
+    cdef Array held = readable(lengths, INT64, "lengths", 1)
+    cdef int64_t *length = <int64_t *>held.view.buf
+    cdef size i
+    for i in range(held.dim(0)):
+        if length[i] < 0:
+            raise ValueError(f"all sequence lengths must be >= 0, but one is {length[i]}")
+        rows -= length[i]
+        if rows < 0:
+            break
+    if rows:
+        raise IndexError("lengths must sum up to the number of rows")
+    return held

@@ -25,6 +25,14 @@ cdef extern from "kernels.h" nogil:
         void (*backprop_layer_norm)(
             float *, float *, float *, size, size, float *, float *, float *, float *
         ) noexcept nogil
+        void (*maxout)(float *, size, size, float *, int32_t *) noexcept nogil
+        void (*seq2col)(float *, size, int64_t *, size, size, float *) noexcept nogil
+        void (*backprop_seq2col)(float *, size, int64_t *, size, size, float *) noexcept nogil
+        void (*adam)(
+            float *, float *, float *, float *, size, float, float, float, float
+        ) noexcept nogil
+        void (*update_averages)(float *, float *, size, float) noexcept nogil
+        void (*norm)(float *, size, double *) noexcept nogil
 
     const es_kernel_set *es_supported_set(int)
     void es_hash(uint64_t *, size, uint32_t, uint32_t *)

@@ -39,8 +39,13 @@ static void multiply_rows(const es_gemm_args *g, const packed_block *block, cons
         const tile_function tile = TILES[rows];
         float *c = g->c + (i0 + i) * ldc + block->j0;
         es_size j = 0;
-        for (; j < direct_cols; j += TILE_COLS)
+        for (; j < direct_cols; j += TILE_COLS) {
+            /* Each tile fetches a line of the next rows, which a large A has yet to bring in. */
+            if (LANES > 1 && left >= 2 * TILE_ROWS && j <= depth)
+                UNROLLED for (int r = TILE_ROWS; r < 2 * TILE_ROWS; r++)
+                    __builtin_prefetch(a + (i + r) * lda + j, 0, 2);
             tile(depth, a + i * lda, lda, block->panels + j * depth, c + j, ldc, accumulate);
+        }
         for (; j < cols; j += TILE_COLS) {
             float sums[TILE_ROWS][TILE_COLS];
             tile(depth, a + i * lda, lda, block->panels + j * depth, sums[0], TILE_COLS, 0);

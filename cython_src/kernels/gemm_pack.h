@@ -19,8 +19,8 @@ INLINE void transpose(const float *from, es_size from_ld, es_size rows, es_size 
 }
 
 /* panel[k][j] = op(B)[k0 + k][j0 + j], with zeros past `cols`. */
-static void pack_panel(const es_gemm_args *g, es_size k0, es_size depth, es_size j0, es_size cols,
-                       float *panel) {
+OUT_OF_LINE void pack_panel(const es_gemm_args *g, es_size k0, es_size depth, es_size j0,
+                            es_size cols, float *panel) {
     if (cols < TILE_COLS)
         memset(panel, 0, depth * TILE_COLS * sizeof *panel);
     if (g->trans_b) {

@@ -13,3 +13,12 @@ ES_KERNEL(layer_norm, (const float *x, es_size rows, es_size width, const float 
 ES_KERNEL(backprop_layer_norm,
           (const float *dy, const float *x, const float *moments, es_size rows, es_size width,
            const float *gain, float *dx, float *d_gain, float *d_bias))
+ES_KERNEL(maxout, (const float *x, es_size count, es_size pieces, float *best, int32_t *which))
+ES_KERNEL(seq2col, (const float *x, es_size width, const int64_t *lengths, es_size sequences,
+                    es_size reach, float *cols))
+ES_KERNEL(backprop_seq2col, (const float *d_cols, es_size width, const int64_t *lengths,
+                             es_size sequences, es_size reach, float *dx))
+ES_KERNEL(adam, (float *weights, float *gradient, float *mom1, float *mom2, es_size count,
+                 float beta1, float beta2, float eps, float rate))
+ES_KERNEL(update_averages, (float *averages, const float *weights, es_size count, float share))
+ES_KERNEL(norm, (const float *x, es_size count, double *result))

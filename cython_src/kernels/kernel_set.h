@@ -12,7 +12,10 @@
  */
 #include "gemm.h"
 #include "layer_norm.h"
+#include "maxout.h"
+#include "optimizer.h"
 #include "rows.h"
+#include "windows.h"
 
 const es_kernel_set SET_SYMBOL = {
     SET_NAME,

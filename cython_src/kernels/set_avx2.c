@@ -19,7 +19,12 @@
 typedef float vec __attribute__((vector_size(32), aligned(4), may_alias));
 
 INLINE vec splat(float x) { return _mm256_set1_ps(x); }
-INLINE vec fused(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
+
+/* With the intrinsic, GCC moves the running sums from register to register. */
+INLINE vec fused(vec a, vec b, vec c) {
+    __asm__("vfmadd231ps %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+    return c;
+}
 
 INLINE void load_columns(const float *p, es_size ld, vec v[4]) {
     /* Rows i and i + 4 share a register, so that no shuffle has to cross its halves. */

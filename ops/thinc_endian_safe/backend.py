@@ -3,8 +3,9 @@
 import copy
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
+import numpy
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from thinc.backends import NumpyOps, get_ops
 
@@ -12,8 +13,23 @@ from . import _kernels, settings
 from .byteorder import to_native
 
 Array = NDArray[Any]
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 _shared_cblas = functools.cache(_kernels.cblas)
+
+
+def _float32_only(method: Method) -> Method:
+    """Leave the call to NumpyOps unless its first argument is a float32 array."""
+    first_name = method.__code__.co_varnames[1]
+
+    @functools.wraps(method)
+    def dispatch(ops: Any, *args: Any, **kwargs: Any) -> Any:
+        first = args[0] if args else kwargs.get(first_name)
+        if isinstance(first, numpy.ndarray) and first.dtype.char == "f":
+            return method(ops, *args, **kwargs)
+        return getattr(NumpyOps, method.__name__)(ops, *args, **kwargs)
+
+    return cast(Method, dispatch)
 
 
 class EndianSafeOps(NumpyOps):
@@ -55,6 +71,46 @@ class EndianSafeOps(NumpyOps):
 
     def scatter_add(self, table: Array, indices: ArrayLike, values: ArrayLike) -> Array:
         return _kernels.scatter_add(table, indices, values)
+
+    @_float32_only
+    def maxout(self, X: Array) -> tuple[Array, Array]:
+        return _kernels.maxout(X)
+
+    @_float32_only
+    def seq2col(self, seq: Array, nW: int, *, lengths: Array | None = None) -> Array:
+        return _kernels.seq2col(seq, nW, lengths)
+
+    @_float32_only
+    def backprop_seq2col(self, dY: Array, nW: int, *, lengths: Array | None = None) -> Array:
+        return _kernels.backprop_seq2col(dY, nW, lengths)
+
+    @_float32_only
+    def adam(
+        self,
+        weights: Array,
+        gradient: Array,
+        mom1: Array,
+        mom2: Array,
+        beta1: float,
+        beta2: float,
+        eps: float,
+        learn_rate: float,
+        mod_rate: float = 1.0,  # NumpyOps ignores it too.
+    ) -> tuple[Array, Array, Array, Array]:
+        return _kernels.adam(weights, gradient, mom1, mom2, beta1, beta2, eps, learn_rate)
+
+    @_float32_only
+    def update_averages(
+        self, ema: Array, weights: Array, t: int, max_decay: float = 0.9999
+    ) -> None:
+        _kernels.update_averages(ema, weights, 1 - min((1.0 + t) / (10.0 + t), max_decay))
+
+    @_float32_only
+    def clip_gradient(self, gradient: Array, threshold: float) -> Array:
+        norm = _kernels.norm(gradient)
+        if norm >= threshold and norm > 0:
+            gradient *= gradient.dtype.type(threshold / norm)
+        return gradient
 
     def _layer_norm(
         self, X: Array, G: Array, b: Array

@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from unittest import mock
 
 import numpy
 import spacy
@@ -12,6 +13,9 @@ from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 from thinc import api as thinc
 from thinc.backends import get_array_ops
+
+from thinc_endian_safe import _kernels
+from thinc_endian_safe.selfcheck import cases
 
 from . import artifacts, handmade, references
 from .corpus import annotated_docs
@@ -111,9 +115,7 @@ def msgpack(folder):
 def docs(folder):
     doc = annotated_docs(Vocab(), 1)[0]
     blank = Doc(doc.vocab, words=[token.text for token in doc])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # spaCy remarks on the dtype.
-        blank.from_array(["TAG"], foreign(doc.to_array(["TAG"])))
+    blank.from_array(["TAG"], foreign(doc.to_array(["TAG"])))
     assert [token.tag for token in blank] == [token.tag for token in doc]
     doc.user_data["nested"] = [(foreign(noise(2)),)]
     same_bits(pickle.loads(pickle.dumps(doc, 5)).user_data["nested"][0][0], noise(2))
@@ -153,3 +155,11 @@ def vectors(folder):
                 Vectors(data=f(noise(5, 4)), **artifacts.FLORET) for f in (foreign, numpy.array)
             ]
             same_bits(*(table.get_batch(["loan"]) for table in florets))
+
+
+@symptom
+def parser_loop(folder):
+    nlp = cases.tiny_pipeline()
+    with mock.patch.object(_kernels, "maxout", wraps=_kernels.maxout) as maxout:
+        doc = nlp(cases.TEXTS[0])
+    assert maxout.call_count > 2 * len(doc)

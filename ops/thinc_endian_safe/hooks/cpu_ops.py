@@ -8,7 +8,7 @@ from thinc import backends
 from thinc.model import Model
 
 from .. import backend, settings
-from .patches import Patch, Redirect, wrap
+from .patches import Patch, Redirect, require, wrap
 
 
 def _our_ops() -> Any:
@@ -33,5 +33,5 @@ def _to_cpu(original: Callable[..., Any], model: Any) -> None:
 
 
 def patches() -> list[Patch]:
-    Model._to_ops  # noqa: B018 - raises if Thinc no longer has it
+    require(Model, "_to_ops")
     return [Redirect(backends.get_array_ops, _get_array_ops), wrap(Model, "to_cpu", _to_cpu)]

@@ -5,17 +5,15 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import numpy
 import srsly
 from spacy.tokens import doc as doc_module
 
 from ..byteorder import map_arrays, to_little, to_native
-from .patches import Overlay, Patch, SetAttribute, SetEntry, wrap
+from .patches import Patch, SetEntry, wrap
 
 
-def _ascontiguousarray(array: Any, *args: Any, **kwargs: Any) -> Any:
-    # The last call that from_array makes before it takes a raw pointer.
-    return numpy.ascontiguousarray(to_native(array), *args, **kwargs)
+def _from_array(original: Callable[..., Any], doc: Any, attrs: Any, array: Any) -> Any:
+    return original(doc, attrs, to_native(array))
 
 
 def _unpickle_doc(original: Callable[..., Any], *args: Any) -> Any:
@@ -36,9 +34,8 @@ def patches() -> list[Patch]:
         _, *user_hooks = srsly.pickle_loads(pickled_extras)
         return unpickle, (vocab, srsly.pickle_dumps((user_data, *user_hooks)), content)
 
-    overlay = Overlay(doc_module.numpy, ascontiguousarray=_ascontiguousarray)
     reading = [
-        SetAttribute(doc_module, "numpy", overlay),
+        wrap(doc_module.Doc, "from_array", _from_array),
         wrap(doc_module, "unpickle_doc", _unpickle_doc),
     ]
     writing = [SetEntry(copyreg.dispatch_table, doc_module.Doc, reduce)]

@@ -2,51 +2,51 @@
 
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from spacy import util
-from spacy.kb import kb_in_memory
+import srsly
+from spacy.kb import InMemoryLookupKB
 
 from ..atomic import replacing
 from ..formats import kb
-from .patches import Overlay, Patch, SetAttribute
-
-_CONTENTS = "contents"
-Handlers = dict[str, Callable[[Path], Any]]
+from .patches import Patch, wrap
 
 
-def _to_disk(path: Path, writers: Handlers, exclude: Iterable[str]) -> Any:
-    def write_little(destination: Path) -> None:
-        with replacing(destination) as draft:
-            writers[_CONTENTS](draft)
-            data = draft.read_bytes()
-            draft.write_bytes(kb.swapped(data, kb.read(data)))
-
-    portable = {**writers, _CONTENTS: write_little} if sys.byteorder == "big" else writers
-    return util.to_disk(path, portable, exclude)
+def _write_contents(original: Callable[..., Any], self: Any, file_path: Path) -> None:
+    with replacing(file_path) as draft:
+        original(self, draft)
+        data = draft.read_bytes()
+        draft.write_bytes(kb.swapped(data, kb.read(data)))
 
 
-def _from_disk(path: Path, readers: Handlers, exclude: Iterable[str]) -> Any:
-    if _CONTENTS in exclude:
-        return util.from_disk(path, readers, exclude)
-    data = (path / _CONTENTS).read_bytes()
+def _read_contents(original: Callable[..., Any], self: Any, file_path: Path) -> Any:
+    data = Path(file_path).read_bytes()
     layout = kb.read(data)
-    # The checked contents go last, so that a fault in another file leaves the KB as it was.
-    util.from_disk(path, readers, [*exclude, _CONTENTS])
     if layout.order in (sys.byteorder, "neutral"):
         del data, layout
-        readers[_CONTENTS](path / _CONTENTS)
-    else:
-        with tempfile.NamedTemporaryFile() as native:
-            native.write(kb.swapped(data, layout))
-            native.flush()
-            del data, layout
-            readers[_CONTENTS](Path(native.name))
-    return path
+        return original(self, file_path)
+    with tempfile.NamedTemporaryFile() as native:
+        native.write(kb.swapped(data, layout))
+        native.flush()
+        del data, layout
+        return original(self, Path(native.name))
+
+
+def _from_disk(
+    original: Callable[..., Any], self: Any, path: Any, exclude: Collection[str] = ()
+) -> Any:
+    # spaCy reads the strings last, when a fault in them would leave the KB half replaced.
+    if "strings" not in exclude and Path(path).is_dir():
+        srsly.read_json(Path(path) / "strings.json")
+    return original(self, path, exclude)
 
 
 def patches() -> list[Patch]:
-    overlay = Overlay(kb_in_memory.util, to_disk=_to_disk, from_disk=_from_disk)
-    return [SetAttribute(kb_in_memory, "util", overlay)]
+    reading = [
+        wrap(InMemoryLookupKB, "read_contents", _read_contents),
+        wrap(InMemoryLookupKB, "from_disk", _from_disk),
+    ]
+    writing = [wrap(InMemoryLookupKB, "write_contents", _write_contents)]
+    return reading + writing if sys.byteorder == "big" else reading

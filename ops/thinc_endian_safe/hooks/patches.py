@@ -1,11 +1,14 @@
 """The kinds of change that a hook can make. Building one changes nothing; each can be undone."""
 
+import ctypes
 import functools
+import gc
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, Protocol
 
 _ABSENT = object()
+_IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 
 
 class Patch(Protocol):
@@ -15,7 +18,7 @@ class Patch(Protocol):
 
 
 class SetAttribute:
-    """Gives a class, a module or a function a new value for one attribute."""
+    """Gives a class, a module or an object a new value for one attribute."""
 
     def __init__(self, owner: Any, name: str, value: Any) -> None:
         self._owner, self._name, self._value = owner, name, value
@@ -23,13 +26,24 @@ class SetAttribute:
 
     def apply(self) -> None:
         self._previous = vars(self._owner).get(self._name, _ABSENT)
-        setattr(self._owner, self._name, self._value)
+        _assign(self._owner, self._name, self._value)
 
     def revert(self) -> None:
         if self._previous is _ABSENT:
             delattr(self._owner, self._name)
         else:
-            setattr(self._owner, self._name, self._previous)
+            _assign(self._owner, self._name, self._previous)
+
+
+def _assign(owner: Any, name: str, value: Any) -> None:
+    if not (isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE):
+        setattr(owner, name, value)
+    elif name in vars(owner) and not name.startswith("__"):
+        # A compiled class refuses setattr, but its ordinary methods live in a dict all the same.
+        gc.get_referents(vars(owner))[0][name] = value
+        ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyType_Modified", ctypes.pythonapi))(owner)
+    else:
+        raise AttributeError(f"{name} is not an ordinary method of {owner.__name__}")
 
 
 def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> Patch:
@@ -87,14 +101,10 @@ def copy_function(function: Any, **substitutes: Any) -> Any:
 
 
 class Overlay:
-    """Stands in for a module, with some names replaced.
-
-    Compiled classes cannot be patched, but they look up their module's imports at each call.
-    """
+    """Stands in for a module, with some names replaced."""
 
     def __init__(self, module: Any, **replacements: Any) -> None:
-        for name in replacements:
-            getattr(module, name)
+        require(module, *replacements)
         vars(self).update(replacements, _module=module)
 
     def __getattr__(self, name: str) -> Any:
@@ -134,3 +144,9 @@ def add_method(owner: type, name: str, method: Callable[..., Any]) -> Patch:
 
 def unchanged(value: Any) -> Any:
     return value
+
+
+def require(owner: Any, *names: str) -> None:
+    """Raise now, and not in the middle of a user's call, if upstream lacks what a hook uses."""
+    for name in names:
+        getattr(owner, name)

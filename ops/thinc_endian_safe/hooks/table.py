@@ -50,4 +50,5 @@ HOOKS = (
     ),
     Hook("cpu_ops", ARITHMETIC, "thinc", "optimizers, to_cpu and with_cpu use the backend"),
     Hook("layer_norm", ARITHMETIC, "thinc", "LayerNorm runs on the backend"),
+    Hook("parser_loop", ARITHMETIC, "spacy", "the parser and NER step without GIL traffic"),
 )

@@ -1,0 +1,29 @@
+/* Maxout. Ties and NaN go to the same piece as in Thinc. */
+
+INLINE void maxout_of(const es_size pieces, const float *x, es_size count, float *restrict best,
+                      int32_t *restrict which) {
+    for (es_size i = 0; i < count; i++, x += pieces) {
+        /* Thinc compares two or three pieces from the back, and more from the front. */
+        const int backwards = pieces <= 3;
+        int32_t winner = backwards ? pieces - 1 : 0;
+        float top = x[winner];
+        for (int32_t step = 1; step < pieces; step++) {
+            int32_t piece = backwards ? pieces - 1 - step : step;
+            int wins = backwards ? !(top > x[piece]) : x[piece] > top;
+            winner = wins ? piece : winner;
+            top = wins ? x[piece] : top;
+        }
+        best[i] = top;
+        which[i] = winner;
+    }
+}
+
+/* best[i] = max(x[i]), which[i] = argmax(x[i]). Constant sizes let the compiler vectorise. */
+static void maxout(const float *x, es_size count, es_size pieces, float *best, int32_t *which) {
+    if (pieces == 2)
+        maxout_of(2, x, count, best, which);
+    else if (pieces == 3)
+        maxout_of(3, x, count, best, which);
+    else
+        maxout_of(pieces, x, count, best, which);
+}

@@ -1,0 +1,32 @@
+"""Our loop against spaCy's own, on untrained weights, whose choices are close and varied."""
+
+import pytest
+from spacy.training import Example
+
+from support.artifacts import with_noise
+from support.corpus import annotated_docs, tiny_pipeline
+
+
+@pytest.mark.parametrize("name", ["parser", "ner"])
+@pytest.mark.parametrize("model", [{}, {"maxout_pieces": 1}, {"use_upper": False}], ids=str)
+def test_same_annotations_as_spacys_loop(activate, name, model):
+    nlp = tiny_pipeline([name])
+    config = dict(nlp.get_pipe_config(name))
+    config["model"] = {**config["model"], **model}
+    component = nlp.replace_pipe(name, config.pop("factory"), config=config)
+    docs = annotated_docs(nlp.vocab, 6)
+    lower = component.model.get_ref("lower")
+    lower.init = lambda layer, X, Y: None  # Its initialiser takes seconds under emulation.
+    nlp.initialize(lambda: [Example(nlp.make_doc(doc.text), doc) for doc in docs])
+    features, width, pieces, inputs = map(lower.get_dim, ("nF", "nO", "nP", "nI"))
+    shapes = {"W": (features, width, pieces, inputs), "b": (width, pieces)}
+    for parameter, shape in {**shapes, "pad": (1, features, width, pieces)}.items():
+        lower.set_param(parameter, lower.ops.alloc(shape))
+    component.add_label("UNSEEN")
+    with_noise(component.model)
+    assert component.model.attrs["unseen_classes"]
+
+    texts = [doc.text for doc in docs] + [""]
+    ours = [doc.to_json() for doc in nlp.pipe(texts)]
+    activate(skip="parser_loop")
+    assert ours == [doc.to_json() for doc in nlp.pipe(texts)]

@@ -1,0 +1,63 @@
+"""Kernels that exist for speed: stock NumpyOps is right on every host, and is their reference."""
+
+import numpy
+import pytest
+from thinc.api import NumpyOps
+
+from support.helpers import same_bits
+from support.known_answers import noise
+from support.references import WRITABLE_LAYOUTS, disguise, read_only
+
+STOCK = NumpyOps()
+
+
+@pytest.mark.parametrize("pieces", [1, 2, 3, 4, 7])
+def test_maxout_with_ties_and_nan(ops, pieces):
+    rng = numpy.random.RandomState(pieces)
+    for shape in [(0, 3), (1, 1), (5, 37)]:
+        X = rng.choice([-1, -0.0, 0, 2, numpy.nan], (*shape, pieces)).astype("f")
+        for ours, stock in zip(ops.maxout(disguise(rng, X)), STOCK.maxout(X)):
+            same_bits(ours, stock)
+
+
+@pytest.mark.parametrize("reach", [0, 1, 2, 5])
+def test_seq2col_and_its_gradient(ops, reach):
+    rng = numpy.random.RandomState(reach)
+    for _ in range(12):
+        lengths, width = rng.randint(0, 6, rng.randint(4)).astype("i"), rng.choice([1, 5, 33])
+        given = lengths if rng.randint(3) else None
+        X, dY = noise(lengths.sum(), width), noise(lengths.sum(), width * (2 * reach + 1))
+        for name, array in (("seq2col", X), ("backprop_seq2col", dY)):
+            ours = getattr(ops, name)(disguise(rng, array), reach, lengths=given)
+            same_bits(ours, getattr(STOCK, name)(array, reach, lengths=given))
+
+
+@pytest.mark.parametrize(
+    "reach, lengths, error",
+    [(1, [4], IndexError), (1, [2], IndexError), (1, [-1, 4], ValueError), (-1, [3], ValueError)],
+)
+def test_seq2col_refuses_lengths_that_do_not_fit(ops, reach, lengths, error):
+    for function in (ops.seq2col, ops.backprop_seq2col):
+        with pytest.raises(error):
+            function(noise(3, 3), reach, lengths=numpy.array(lengths))
+
+
+def test_update_averages(ops):
+    rng = numpy.random.RandomState(0)
+    for step in (1, 7, 10**6):
+        ours, stock = disguise(rng, noise(3, 23), WRITABLE_LAYOUTS), noise(3, 23)
+        ops.update_averages(ours, noise(3, 23, seed=1), step)
+        STOCK.update_averages(stock, noise(3, 23, seed=1), step)
+        same_bits(ours.astype("f"), stock)
+
+
+def test_float64_goes_to_stock(ops):
+    X = noise(2, 3, 2).astype("d") / 3
+    same_bits(ops.maxout(X=X)[0], X.max(axis=2))
+
+
+def test_adam_refuses_a_read_only_moment_before_it_writes(ops):
+    weights = noise(5)
+    with pytest.raises(ValueError, match="mom2 is read-only"):
+        ops.adam(weights, noise(5), noise(5), read_only(noise(5)), 0.9, 0.99, 1e-8, 0.1)
+    same_bits(weights, noise(5))
