@@ -47,7 +47,9 @@ def training_step(component):
     nlp, texts = load(), PARAGRAPHS[:2] if COUNTING else PARAGRAPHS * 4
     examples = [Example(nlp.make_doc(doc.text), doc) for doc in nlp.pipe(texts)]
     fix_random_seed(0)  # The parser draws the length at which it cuts its examples.
-    nlp.select_pipes(enable=["tok2vec", component])
+    # Merely disabled, another listener would keep tok2vec from its backward pass.
+    for name in set(nlp.component_names) - {"tok2vec", component}:
+        nlp.remove_pipe(name)
     step = partial(nlp.update, examples, drop=0.1, sgd=nlp.resume_training())
     return cost_per_word(nlp, texts, step), peak_memory()
 

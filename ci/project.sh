@@ -57,16 +57,20 @@ need_stock() {
     need_pipelines en_core_web_sm en_core_web_md
 }
 
-# $REFERENCE runs it as on a CPU with AVX2 and nothing newer.
 make_stock() {
     make_venv "$STOCK" python3 --constraint "$STACK" -r "$REQUIREMENTS" pip
     cc -shared -fPIC -o "$STOCK/avx2_blis.so" "$REPO/ci/avx2_blis.c"
-    cat >"$REFERENCE" <<WRAPPER
+    add_avx2_python "$STOCK"
+}
+
+# VENV/bin/avx2-python runs stock spaCy as on a CPU with AVX2 and nothing newer.
+add_avx2_python() {
+    cat >"$1/bin/avx2-python" <<WRAPPER
 #!/bin/sh
 export LD_PRELOAD="$STOCK/avx2_blis.so" NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR"
-exec "$STOCK/bin/python" "\$@"
+exec "$1/bin/python" "\$@"
 WRAPPER
-    chmod +x "$REFERENCE"
+    chmod +x "$1/bin/avx2-python"
 }
 
 need_native() {
@@ -74,4 +78,5 @@ need_native() {
     need_sdist
     cached "$NATIVE" "$(cat "$STACK" "$REQUIREMENTS"; source_digest)" \
         make_venv "$NATIVE" python3 --constraint "$STACK" -r "$REQUIREMENTS" "$SDIST"
+    add_avx2_python "$NATIVE"
 }

@@ -41,6 +41,8 @@ class EndianSafeOps(NumpyOps):
     name = "endian_safe"
 
     def asarray(self, data: Any, dtype: DTypeLike | None = None) -> Array:
+        if dtype is None and type(data) is numpy.ndarray:
+            return to_native(data)
         return to_native(super().asarray(data, dtype))
 
     def gemm(

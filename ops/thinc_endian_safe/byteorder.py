@@ -48,3 +48,9 @@ def map_arrays(value: Any, convert: Callable[[Any], Any], _open: tuple[int, ...]
     if all(new is old for new, old in zip(mapped, items)):
         return value
     return dict(zip(value, mapped)) if type(value) is dict else type(value)(mapped)
+
+
+def orders_of(dtype: Any) -> set[str]:
+    """The byte orders in a dtype: none for single bytes, and both for some structured ones."""
+    opposite = {"little": ">", "big": "<"}
+    return {order for order, prefix in opposite.items() if dtype != dtype.newbyteorder(prefix)}

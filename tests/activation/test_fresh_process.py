@@ -116,3 +116,8 @@ def test_the_entry_point_selects_when_the_pth_file_is_not_read():
     output = run("-S", "-c", code, PYTHONPATH=":".join([installed, *paths]), **SELECTED).stdout
     assert "did not read thinc_endian_safe.pth" in output
     assert "only the Thinc checks ran" in output
+
+
+@pytest.mark.parametrize("module", ["formats.msgpack", "models"])
+def test_hooks_go_in_whichever_of_our_modules_is_imported_first(module):
+    run("-W", "error::RuntimeWarning", "-c", f"import thinc_endian_safe.{module}", **SELECTED)

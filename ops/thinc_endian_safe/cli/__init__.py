@@ -2,7 +2,7 @@
 
 import typer
 
-from . import check
+from . import check, files, parity
 
 app = typer.Typer(
     help="Prove that spaCy and Thinc give the same answers in both byte orders.",
@@ -11,12 +11,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(check.check)
-
-
-@app.callback()
-def _always_a_group() -> None:
-    pass
+for command in (check.check, parity.record, parity.verify, files.inspect, files.convert):
+    app.command()(command)
 
 
 def main() -> None:

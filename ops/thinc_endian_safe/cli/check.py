@@ -1,6 +1,4 @@
-import textwrap
-
-from .output import AsJson, Report, bad_input_exits, finish, host_line, print_table
+from .output import AsJson, Report, bad_input_exits, finish, print_notes, print_table
 
 
 def check(as_json: AsJson = False) -> None:
@@ -16,7 +14,7 @@ def _show(report: Report) -> None:
     versions = [f"{name} {number}" for name, number in report["versions"].items() if number]
     print_table(
         [
-            ("Host", host_line(report)),
+            ("Host", f"{report['machine']}, {report['byte_order']}-endian"),
             ("Versions", ", ".join(versions)),
             ("Selected backend", f"{report['backend']} (setting: {report['setting']})"),
             ("Checked backend", report["tested_backend"]),
@@ -29,8 +27,7 @@ def _show(report: Report) -> None:
     print_table(
         [(c["name"], "ok" if c["ok"] else f"WRONG: {c['problem']}") for c in report["checks"]], "  "
     )
-    for note in report["notes"]:
-        print("\n" + textwrap.fill(note, 100))
+    print_notes(report["notes"])
     if report["ok"]:
         print("\nPASS: this host gives x86's answers.")
     else:

@@ -1,8 +1,9 @@
-"""What the commands share: `--json`, exit codes and tables."""
+"""What the commands share: `--json`, exit codes, tables and progress bars."""
 
 import contextlib
 import json
 import sys
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, NoReturn
 
@@ -43,5 +44,16 @@ def print_table(rows: Sequence[Sequence[Any]], indent: str = "") -> None:
         print(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
 
 
-def host_line(host: Report) -> str:
-    return f"{host['machine']}, {host['byte_order']}-endian"
+def print_notes(notes: Sequence[str]) -> None:
+    for note in notes:
+        print("\n" + textwrap.fill(note, 100))
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share that is done. It draws only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda share: None
+        return
+    with typer.progressbar(length=1000, label=label, file=sys.stderr) as bar:
+        yield lambda share: bar.update(int(share * 1000) - bar.pos)

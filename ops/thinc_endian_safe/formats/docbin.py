@@ -7,6 +7,7 @@ Two of its fields are memory dumps in the writer's byte order, which nothing rec
 """
 
 import zlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy
@@ -17,6 +18,9 @@ from . import msgpack
 
 # Out of reach for a real file: msgpack cannot hold more than 4 GiB of tokens.
 MAX_BYTES = 8 * 2**30
+
+# For files of unknown origin. Real corpora shrink about 10 to 30 times, zlib at most 1,032.
+_ALWAYS_ALLOWED, _MAX_RATIO = 256 * 2**20, 200
 
 _WORD_SIZES = {"lengths": 4, "tokens": 8}
 _PER_DOCUMENT = {"cats": dict, "flags": dict, "span_groups": bytes}
@@ -37,6 +41,35 @@ def read(data: bytes, max_bytes: int = MAX_BYTES) -> Corpus:
     message = msgpack.unpack(_inflate(data, max_bytes), "the DocBin")
     _check_fields(message)
     return Corpus(message, *_establish_order(message))
+
+
+def read_untrusted(data: bytes) -> Corpus:
+    """As `read`, but a small file may not decompress to a huge one."""
+    return read(data, min(max(_ALWAYS_ALLOWED, _MAX_RATIO * len(data)), MAX_BYTES))
+
+
+def write(message: dict[str, Any]) -> bytes:
+    return zlib.compress(msgpack.pack(message))
+
+
+def texts(corpus: Corpus) -> Iterator[str]:
+    """Each document's text."""
+    from spacy.attrs import ORTH
+    from spacy.strings import get_string_id
+
+    message, prefix = corpus.message, PREFIX.get(corpus.order, "<")
+    strings = {get_string_id(string): string for string in message["strings"]}
+    attrs = message["attrs"]
+    words = numpy.frombuffer(message["tokens"], prefix + "u8")[attrs.index(ORTH) :: len(attrs)]
+    if len(words) and not strings:
+        raise ValueError("the DocBin was saved without its strings, so it holds no texts")
+    start = 0
+    for length in numpy.frombuffer(message["lengths"], prefix + "u4").tolist():
+        tokens = zip(
+            words[start : start + length].tolist(), message["spaces"][start : start + length]
+        )
+        yield "".join(strings[word] + " " * bool(space) for word, space in tokens)
+        start += length
 
 
 def reordered(message: dict[str, Any], source: str, target: str) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """msgpack as srsly writes it. An array is a map that records its dtype, byte order included."""
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy
@@ -8,10 +10,12 @@ from srsly import msgpack
 from ..byteorder import to_little
 
 
-def unpack(data: Any, what: str) -> Any:
+def unpack(data: Any, what: str, *, decode_arrays: bool = True) -> Any:
     """As `srsly.msgpack_loads`, but every failure is a ValueError that names `what`."""
+    # With a hook of our own srsly leaves out its decoders. Tuples can be the keys of a map.
+    options = {} if decode_arrays else {"object_pairs_hook": dict, "use_list": False}
     try:
-        return msgpack.unpackb(data, raw=False)
+        return msgpack.unpackb(data, raw=False, **options)
     except Exception as error:  # The decoders of arrays can raise almost anything.
         cause = str(error) or type(error).__name__
         raise ValueError(f"{what} is truncated or corrupt: {cause}") from error
@@ -22,16 +26,55 @@ def is_array(value: Any) -> bool:
     return isinstance(value, dict) and b"nd" in value and b"type" in value and b"data" in value
 
 
+def dtype_of(encoded: dict[bytes, Any]) -> Any:
+    fields = encoded[b"type"]
+    try:
+        return numpy.dtype(list(map(tuple, fields)) if encoded.get(b"kind") == b"V" else fields)
+    except (TypeError, ValueError, SyntaxError):
+        raise ValueError(f"an array is corrupt: its type is {fields!r}") from None
+
+
+def starts_like_a_container(data: bytes) -> bool:
+    return len(data) > 0 and (0x80 <= data[0] <= 0x9F or 0xDC <= data[0] <= 0xDF)
+
+
+def map_maps(value: Any, convert: Callable[[dict[Any, Any]], Any]) -> Any:
+    """Apply `convert` to every map, inside out, in a message whose arrays are not decoded.
+
+    spaCy nests messages as bytes within messages, so those are entered too. Whatever
+    `convert` leaves alone comes back as the same object.
+    """
+    if isinstance(value, bytes) and starts_like_a_container(value):
+        try:
+            inner = unpack(value, "a field", decode_arrays=False)
+        except ValueError:
+            return value
+        mapped = map_maps(inner, convert)
+        return value if mapped is inner else pack(mapped)
+    if isinstance(value, (list, tuple)):
+        items = [map_maps(item, convert) for item in value]
+        return value if all(map(operator.is_, items, value)) else items
+    if not isinstance(value, dict):
+        return value
+    if not is_array(value):
+        values = list(value.values())
+        items = map_maps(values, convert)
+        value = value if items is values else dict(zip(value, items))
+    return convert(value)
+
+
+def pack(message: Any) -> bytes:
+    return msgpack.packb(message, use_bin_type=True)
+
+
 def array_to_little(encoded: dict[bytes, Any]) -> dict[bytes, Any]:
     """The map that a little-endian host writes for the same array or scalar."""
-    structured = encoded.get(b"kind") == b"V"
-    fields = encoded[b"type"]
-    dtype = numpy.dtype([tuple(field) for field in fields] if structured else fields)
+    dtype = dtype_of(encoded)
     if dtype == dtype.newbyteorder("<"):
         return encoded
     little = to_little(numpy.frombuffer(encoded[b"data"], dtype))
     return {
         **encoded,
-        b"type": little.dtype.descr if structured else little.dtype.str,
+        b"type": little.dtype.descr if dtype.names else little.dtype.str,
         b"data": little.view("uint8").data,
     }

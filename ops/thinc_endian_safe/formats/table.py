@@ -16,6 +16,10 @@ def read(data: bytes) -> tuple[dict[str, Any], str]:
     return message, bloom.order_of(message["bloom"])
 
 
+def is_table(message: dict[Any, Any]) -> bool:
+    return {"name", "dict", "bloom"} == set(message)
+
+
 def portable(message: dict[str, Any]) -> dict[str, Any]:
     return {**message, "bloom": bloom.MAYBE_FOR_ALL}
 

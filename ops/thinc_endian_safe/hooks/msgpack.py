@@ -6,7 +6,7 @@ from typing import Any
 from srsly.msgpack import msgpack_decoders, msgpack_encoders
 
 from ..byteorder import to_native
-from ..formats.msgpack import array_to_little, is_array
+from ..formats import msgpack
 from .patches import Patch, register
 
 
@@ -19,7 +19,7 @@ def patches() -> list[Patch]:
 
     def encode(obj: Any, chain: Any = None) -> Any:
         encoded = stock_encode(obj, chain)
-        return array_to_little(encoded) if is_array(encoded) else encoded
+        return msgpack.array_to_little(encoded) if msgpack.is_array(encoded) else encoded
 
     reading = [register(msgpack_decoders, "numpy", decode)]
     writing = [register(msgpack_encoders, "numpy", encode)]

@@ -6,6 +6,7 @@ those a counter increment.
 """
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy
@@ -34,7 +35,10 @@ def _greedy_parse(original: Callable[..., Any], parser: Any, docs: Any, drop: fl
     set_dropout_rate(parser.model, drop)
     states = parser.moves.init_batch(docs)
     step = parser.model.predict(docs)
-    step.state2vec.ops = step.state2vec.numpy_ops = parser.model.ops
+    # All that state2vec asks of its ops, without the layers of Python around each call.
+    step.state2vec.ops = step.state2vec.numpy_ops = SimpleNamespace(
+        cblas=parser.model.ops.cblas, maxout=_kernels.maxout, asarray=numpy.asarray
+    )
     weights, bias = (step.vec2scores.get_param(name) for name in ("W", "b"))
     unseen = numpy.flatnonzero(step._class_mask == 0)
 

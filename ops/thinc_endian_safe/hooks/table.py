@@ -1,4 +1,8 @@
-"""Every hook. Its patches come from `patches()` in the module of the same name."""
+"""Every hook. Its patches come from `patches()` in the module of the same name.
+
+Any of our modules can set off a hook by importing Thinc or srsly, and is then only half loaded.
+So a hook imports such a module whole, and uses its names only when it is called.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

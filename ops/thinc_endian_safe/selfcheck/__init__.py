@@ -6,15 +6,14 @@ from collections.abc import Callable
 from importlib import import_module, util
 from typing import Any
 
+from thinc.backends import use_ops
+
 from .. import activation, hooks, host, settings, startup
+from . import cases
 
 
 def run() -> dict[str, Any]:
     """The report that `endian-safe check` prints."""
-    from thinc.backends import use_ops
-
-    from . import cases
-
     report = host.describe()
     has_spacy = util.find_spec("spacy") is not None
     if has_spacy:
@@ -22,11 +21,10 @@ def run() -> dict[str, Any]:
     # Where the backend is asleep there would be nothing of ours to check, so it is asked for.
     asleep = settings.mode() == "auto" and not settings.backend_selected()
     activation.install()
-    expected = json.loads((cases.DATA / "expected.json").read_text("utf8"))
     with use_ops("endian_safe") if asleep else contextlib.nullcontext():
         tested = host.describe()
         to_run = cases.THINC_CASES + (cases.SPACY_CASES if has_spacy else [])
-        checks = [_check(case, expected[case.__name__]) for case in to_run]
+        checks = [_check(case) for case in to_run]
     statuses = hooks.status()
     return {
         **report,
@@ -43,7 +41,13 @@ def run() -> dict[str, Any]:
     }
 
 
-def _check(case: Callable[[], str], expected: str) -> dict[str, Any]:
+def gemm_is_right() -> bool:
+    """Whether the current backend multiplies matrices as stock Thinc does on AVX2 x86."""
+    return _check(cases.gemm)["ok"]
+
+
+def _check(case: Callable[[], str]) -> dict[str, Any]:
+    expected = json.loads((cases.DATA / "expected.json").read_text("utf8"))[case.__name__]
     try:
         answer = case()
         problem = None if answer == expected else f"got {answer}, but x86 gives {expected}"

@@ -1,0 +1,36 @@
+"""Peak memory of `record` and `verify`, which should not grow with the number of documents."""
+
+import tempfile
+from pathlib import Path
+
+from measure import in_process, peak_memory, print_table
+from pipeline import SENTENCES
+
+
+def peak_of(*arguments):
+    from thinc_endian_safe.cli import app
+
+    app(list(map(str, arguments)), standalone_mode=False)
+    return f"{peak_memory() / 2**20:.0f} MiB"
+
+
+def main():
+    rows = [["en_core_web_sm, peak memory", "`record`", "`verify`"]]
+    with tempfile.TemporaryDirectory() as folder:
+        texts, record = Path(folder, "texts.txt"), Path(folder, "record")
+        for count in (1000, 10000):
+            texts.write_text(
+                "".join(f"{SENTENCES[i % len(SENTENCES)]} Ref {i}.\n" for i in range(count))
+            )
+            commands = (
+                ["record", "en_core_web_sm", texts, "-o", record],
+                ["verify", "en_core_web_sm", record],
+            )
+            rows.append(
+                [f"{count:,} documents", *(in_process(peak_of, *c, mode="on") for c in commands)]
+            )
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main()

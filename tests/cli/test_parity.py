@@ -1,0 +1,171 @@
+import io
+import random
+import struct
+import zlib
+from html.parser import HTMLParser
+
+import numpy
+import pytest
+
+from support.command import endian_safe
+from support.damage import mutations
+from support.helpers import DATA
+from support.saved_pipelines import add, copy_with_changed_weight
+from thinc_endian_safe.parity import recordfile
+from thinc_endian_safe.parity.compare import Level, compare_arrays
+
+HOSTILE = "<script>alert(1)</script> Ada & Zoë paid the loans ."
+
+
+@pytest.fixture
+def record(pipeline, tmp_path_factory):
+    path = tmp_path_factory.getbasetemp() / "tiny.record"
+    if not path.exists():
+        texts = path.with_suffix(".txt")
+        texts.write_text(f"{HOSTILE}\nOmar lost the policy .\nChen opened the account .\n", "utf8")
+        report = endian_safe("record", pipeline, texts, "-o", path, "--sample", 2, "--json")
+        assert (report["documents"], report["sampled"]) == (3, 2)
+    return path
+
+
+def verify_changed(pipeline, record, folder, *change, options=(), expect=1):
+    changed = copy_with_changed_weight(pipeline, folder / "changed", *change)
+    return endian_safe("verify", changed, record, *options, "--json", expect=expect)
+
+
+def test_the_same_pipeline_is_bit_identical(pipeline, record):
+    assert "BIT-IDENTICAL" in endian_safe("verify", pipeline, record, "--exact")
+
+
+def test_a_record_of_format_1_still_verifies(pipeline):
+    report = endian_safe("verify", pipeline, DATA / "format-1.record", "--exact", "--json")
+    assert (report["verdict"], report["documents"]) == ("bit-identical", 2)
+    assert report["recorded"]["host"]["backend"] == "numpy"
+
+
+class Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        assert not {"src", "href"} & set(dict(attributes))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_a_changed_weight_is_traced_to_its_layer_and_reported(pipeline, record, tmp_path):
+    change, page = ("tok2vec", "layernorm", "b", add(0.5)), tmp_path / "report.html"
+    report = verify_changed(pipeline, record, tmp_path, *change, options=["--report", page])
+    first = report["first_divergence"]
+    assert (report["verdict"], first["layer"], first["dtype"]) == (
+        "different",
+        "layernorm",
+        "float32",
+    )
+    assert first["max_difference"] == pytest.approx(0.5)
+    assert report["changed_parameters"] == [first["path"] + ".b"]
+    assert report["changed_files"] == {"tok2vec/model": "changed"}
+    assert report["differences"][0]["text"] == HOSTILE
+
+    parsed = Tags(page.read_text("utf8"))
+    assert "script" not in parsed.tags and HOSTILE in parsed.text
+    assert parsed.tags.count("rect") == len(report["layers"]) > 10
+
+
+def test_a_changed_label_shows_its_token(pipeline, record, tmp_path):
+    changed = copy_with_changed_weight(pipeline, tmp_path / "c", "tagger", "softmax", "b", add(99))
+    output = endian_safe("verify", changed, record, "--tolerance", 1000, expect=1)
+    assert "token 0 'Omar'" in output and "was 'NNP', is '.'" in output
+    assert "files differ" in output and "softmax at tagger." in output
+
+
+def test_rounding_passes_unless_exact(pipeline, record, tmp_path):
+    change = ("tok2vec", "layernorm", "b", add(2e-6))
+    report = verify_changed(pipeline, record, tmp_path, *change, expect=0)
+    assert report["verdict"] == "within tolerance" and 0 < report["largest_difference"] < 1e-4
+    exact = endian_safe("verify", tmp_path / "changed", record, "--exact", "--json", expect=1)
+    assert exact["first_divergence"]["layer"] == "layernorm"
+
+
+def test_a_new_nan_fails_at_any_tolerance(pipeline, record, tmp_path):
+    change = ("textcat_multilabel", "sparse_linear", "b", add(numpy.nan))
+    report = verify_changed(pipeline, record, tmp_path, *change, options=["--tolerance", 1e30])
+    assert report["first_divergence"]["layer"] == "sparse_linear"
+    assert "new NaN" in report["first_divergence"]["detail"]
+
+
+def test_a_weight_of_the_parsers_compiled_step_is_traced_too(pipeline, record, tmp_path):
+    report = verify_changed(pipeline, record, tmp_path, "parser", "linear", "b", add(99, 1))
+    assert report["first_divergence"]["path"].startswith("parser.")
+
+
+@pytest.mark.parametrize(
+    "recorded, found, level",
+    [
+        ([1.0, numpy.nan], [1.0, -numpy.nan], Level.WITHIN_TOLERANCE),
+        ([0.0], [-0.0], Level.WITHIN_TOLERANCE),
+        ([1000.0, 0], [1000.0, 0.05], Level.WITHIN_TOLERANCE),
+        ([1.0], [1.001], Level.DIFFERENT),
+        ([numpy.nan], [1.0], Level.DIFFERENT),
+        ([numpy.inf], [-numpy.inf], Level.DIFFERENT),
+        ([1.0], [1.0, 1.0], Level.DIFFERENT),
+        ([2**60], [2**60 + 1], Level.DIFFERENT),
+    ],
+)
+def test_what_the_tolerance_covers(recorded, found, level):
+    recorded, found = numpy.array(recorded), numpy.array(found)
+    assert compare_arrays(recorded, found, 1e-4).level == level
+    assert compare_arrays(recorded, found, 0).level == Level.DIFFERENT
+
+
+def read_all(data, path):
+    path.write_bytes(data)
+    return list(recordfile.Reader(io.BytesIO(data), path))
+
+
+def frame(content):
+    packed = zlib.compress(content)
+    return struct.pack("<I", len(packed)) + packed
+
+
+def test_a_damaged_record_never_reads(tmp_path):
+    data = (DATA / "format-1.record").read_bytes()
+    for damaged in set(mutations(data, random.Random(0), 100)) - {data}:
+        with pytest.raises(ValueError, match="corrupt|not a record"):
+            read_all(damaged, tmp_path / "record")
+
+
+def test_a_record_with_a_batch_removed_never_reads(tmp_path):
+    data, starts = (DATA / "format-1.record").read_bytes(), [len(recordfile.MAGIC)]
+    for _ in range(2):
+        starts.append(starts[-1] + 4 + struct.unpack_from("<I", data, starts[-1])[0])
+    with pytest.raises(ValueError, match="changed, moved or removed"):
+        read_all(data[: starts[1]] + data[starts[2] :], tmp_path / "record")
+
+
+def test_a_frame_past_the_limit_and_a_later_format_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(recordfile, "MAX_FRAME_BYTES", 1000)
+    with pytest.raises(ValueError, match="limit of 1,000 bytes"):
+        read_all(recordfile.MAGIC + frame(bytes(10**6)), tmp_path / "record")
+    with pytest.raises(ValueError, match="format 2.*Upgrade"):
+        read_all(recordfile.MAGIC + frame(b"\x81\xa7version\x02"), tmp_path / "record")
+
+
+def test_bad_input_exits_2_and_writes_nothing(pipeline, record, tmp_path):
+    texts, out = tmp_path / "texts.jsonl", tmp_path / "out"
+    texts.write_text('"fine"\n{"body": 1}\n')
+    for arguments, message in [
+        (["record", pipeline, texts, "-o", out], "line 2"),
+        (["record", pipeline, tmp_path / "absent", "-o", out], "not a file of texts"),
+        (["record", tmp_path / "absent", texts, "-o", out], "cannot load the pipeline"),
+        (["record", pipeline, texts, "-o", texts], "is not a record"),
+        (["verify", pipeline, texts], "is not a record"),
+        (["verify", pipeline, record, "--report", record], "cannot write the report"),
+        (["verify", pipeline, record, "--tolerance", "nan"], "tolerance"),
+    ]:
+        assert message in endian_safe(*arguments, "--json", expect=2)["error"]
+    assert list(tmp_path.iterdir()) == [texts]
