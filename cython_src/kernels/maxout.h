@@ -5,16 +5,17 @@ INLINE void maxout_of(const es_size pieces, const float *x, es_size count, float
     for (es_size i = 0; i < count; i++, x += pieces) {
         /* Thinc compares two or three pieces from the back, and more from the front. */
         const int backwards = pieces <= 3;
-        int32_t winner = backwards ? pieces - 1 : 0;
-        float top = x[winner];
+        const int32_t start = backwards ? pieces - 1 : 0;
+        /* With the winner as a float, GCC vectorises two pieces too. */
+        float winner = start, top = x[start];
         for (int32_t step = 1; step < pieces; step++) {
             int32_t piece = backwards ? pieces - 1 - step : step;
-            int wins = backwards ? !(top > x[piece]) : x[piece] > top;
-            winner = wins ? piece : winner;
-            top = wins ? x[piece] : top;
+            float rival = x[piece];
+            if (backwards ? !(top > rival) : rival > top)
+                winner = piece, top = rival;
         }
         best[i] = top;
-        which[i] = winner;
+        which[i] = (int32_t)winner;
     }
 }
 

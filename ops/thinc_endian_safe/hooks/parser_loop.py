@@ -45,8 +45,7 @@ def _greedy_parse(original: Callable[..., Any], parser: Any, docs: Any, drop: fl
     active = [state for state in states if not state.is_final()]
     while active:
         hidden = step.state2vec.predict(step.get_token_ids(active))
-        scores = _kernels.gemm(hidden, weights, None, False, True)
-        scores += bias
+        scores = _kernels.affine(hidden, weights, bias)
         if len(unseen):
             scores[:, unseen] = scores.min()
         active = parser.transition_states(active, scores)
