@@ -4,7 +4,7 @@ import ctypes
 import os
 from functools import partial
 
-from measure import COUNTING, cost, in_process, print_table, verdict
+from measure import COUNTING, avx2_blis, cost, in_process, print_table, verdict
 
 SHAPES = [(25, 288, 288), (37, 288, 384), (25, 1024, 64), (512, 288, 288), (1, 64, 64)]
 LARGEST = (8192, 288, 576)
@@ -42,8 +42,7 @@ def measure_all():
 
 
 def main():
-    # Give BLIS its best kernel, even on a CPU that it does not recognise.
-    results = in_process(measure_all, mode="off", LD_PRELOAD=os.environ.get("AVX2_BLIS", ""))
+    results = in_process(measure_all, mode="off", **avx2_blis())
     unit = "instructions per multiply-add" if COUNTING else "GFLOP/s"
     rows = [[f"gemm, {unit}", "Ours", "BLIS", "OpenBLAS", "No worse than either"]]
     for shape, (ours, blis, openblas, *_) in results.items():

@@ -35,6 +35,11 @@ def in_process(function, *arguments, mode, **variables):
         return pool.submit(function, *arguments).result()
 
 
+def avx2_blis():
+    """Variables that give stock BLIS its AVX2 kernel, even on a CPU that it does not recognise."""
+    return {"LD_PRELOAD": os.environ["AVX2_BLIS"]} if "AVX2_BLIS" in os.environ else {}
+
+
 def peak_memory():
     """The most resident memory that this process has had, in bytes."""
     return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])

@@ -1,11 +1,10 @@
 """`en_core_web_sm` with the backend, against stock spaCy in another process."""
 
-import os
 import re
 from functools import partial
 from pathlib import Path
 
-from measure import COUNTING, cost, in_process, peak_memory, print_table, verdict
+from measure import COUNTING, avx2_blis, cost, in_process, peak_memory, print_table, verdict
 
 PARAGRAPHS = Path(__file__).with_name("texts.txt").read_text("utf8").splitlines()
 SENTENCES = [text for paragraph in PARAGRAPHS for text in re.split(r"(?<=\.) ", paragraph)]
@@ -65,8 +64,8 @@ WORKLOADS = [
 
 def main():
     peers = {"Ours": {"mode": "on"}, "Stock": {"mode": "off"}}
-    if "AVX2_BLIS" in os.environ:
-        peers["Stock, BLIS forced to AVX2"] = {"mode": "off", "LD_PRELOAD": os.environ["AVX2_BLIS"]}
+    if avx2_blis():
+        peers["Stock, BLIS forced to AVX2"] = {"mode": "off", **avx2_blis()}
     unit = "million instructions per word" if COUNTING else "words per second"
     rows = [[f"en_core_web_sm, {unit}", *peers, "Against the best", "Target"]]
     for title, function, instruction_target, time_target in WORKLOADS:

@@ -119,7 +119,7 @@ cdef Array writable(target, str name):
     return readable(target, FLOAT32, name)
 
 
-cdef Array sequence_lengths(lengths, size rows):
+cdef Array sequence_lengths(lengths, size rows, bint may_leave_rows=False):
     """Lengths that are not negative and add up to `rows`."""
     cdef Array held = readable(lengths, INT64, "lengths", 1)
     cdef int64_t *length = <int64_t *>held.view.buf
@@ -130,6 +130,6 @@ cdef Array sequence_lengths(lengths, size rows):
         rows -= length[i]
         if rows < 0:
             break
-    if rows:
+    if rows < 0 or (rows > 0 and not may_leave_rows):
         raise IndexError("lengths must sum up to the number of rows")
     return held

@@ -14,6 +14,28 @@ cdef extern from "kernels.h" nogil:
         float *c
         size lda, ldb, ldc
 
+    ctypedef enum es_function:
+        ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_MISH, ES_MISH_SLOPE
+
+    ctypedef struct es_lstm_args:
+        const int64_t *sizes
+        size steps, rows, width
+        bint reverse
+        const float *weights
+        float *gates
+        float *cells
+        float *previous_hidden
+        float *previous_cells
+        float *hidden
+        float *cell
+
+    ctypedef struct es_sparse_args:
+        const uint64_t *keys
+        const float *values
+        const int64_t *lengths
+        size rows, classes, buckets
+        bint v1_indexing
+
     ctypedef struct es_kernel_set:
         const char *name
         void (*gemm)(const es_gemm_args *) noexcept nogil
@@ -33,10 +55,17 @@ cdef extern from "kernels.h" nogil:
         ) noexcept nogil
         void (*update_averages)(float *, float *, size, float) noexcept nogil
         void (*norm)(float *, size, double *) noexcept nogil
+        void (*activate)(es_function, float *, size, float, float *) noexcept nogil
+        void (*softmax)(float *, size, size, float *) noexcept nogil
+        void (*row_sums)(float *, size, size, float *) noexcept nogil
+        void (*reduce_mean)(float *, size, int64_t *, size, float *) noexcept nogil
+        void (*lstm)(es_lstm_args *, float *, float *) noexcept nogil
+        void (*backprop_lstm)(es_lstm_args *, float *, float *) noexcept nogil
 
     const es_kernel_set *es_supported_set(int)
     void es_hash(uint64_t *, size, uint32_t, uint32_t *)
     void es_ngrams(uint64_t *, size, size, uint64_t *)
+    void es_sparse_linear(es_sparse_args *, bint, float *, float *)
 
 
 cdef const es_kernel_set *kernels = es_supported_set(0)

@@ -22,3 +22,11 @@ ES_KERNEL(adam, (float *weights, float *gradient, float *mom1, float *mom2, es_s
                  float beta1, float beta2, float eps, float rate))
 ES_KERNEL(update_averages, (float *averages, const float *weights, es_size count, float share))
 ES_KERNEL(norm, (const float *x, es_size count, double *result))
+ES_KERNEL(activate, (es_function function, const float *x, es_size count, float threshold,
+                     float *y))
+ES_KERNEL(softmax, (const float *x, es_size rows, es_size width, float *y))
+ES_KERNEL(row_sums, (const float *x, es_size rows, es_size width, float *sums))
+ES_KERNEL(reduce_mean, (const float *x, es_size width, const int64_t *lengths, es_size sequences,
+                        float *means))
+ES_KERNEL(lstm, (const es_lstm_args *args, const float *bias, float *y))
+ES_KERNEL(backprop_lstm, (const es_lstm_args *args, const float *dy, float *d_gates))

@@ -10,8 +10,10 @@
  * Outside gemm the kernels are plain loops. The compiler may vectorise them but may not
  * reorder their arithmetic.
  */
+#include "activations.h"
 #include "gemm.h"
 #include "layer_norm.h"
+#include "lstm.h"
 #include "maxout.h"
 #include "optimizer.h"
 #include "rows.h"

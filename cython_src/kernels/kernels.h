@@ -21,6 +21,26 @@ typedef struct {
     es_size lda, ldb, ldc;
 } es_gemm_args;
 
+typedef enum { ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_MISH, ES_MISH_SLOPE } es_function;
+
+/* lstm.h explains these. */
+typedef struct {
+    const int64_t *sizes;
+    es_size steps, rows, width;
+    int reverse;
+    const float *weights;
+    float *gates, *cells, *previous_hidden, *previous_cells, *hidden, *cell;
+} es_lstm_args;
+
+/* Row i of the input is the next lengths[i] keys and values. */
+typedef struct {
+    const uint64_t *keys;
+    const float *values;
+    const int64_t *lengths;
+    es_size rows, classes, buckets;
+    int v1_indexing;
+} es_sparse_args;
+
 /* One instruction set's build of the kernels. Every set gives the same bits. */
 typedef struct {
     const char *name;
@@ -34,5 +54,7 @@ const es_kernel_set *es_supported_set(int index);
 
 void es_hash(const uint64_t *ids, es_size count, uint32_t seed, uint32_t *keys);
 void es_ngrams(const uint64_t *keys, es_size count, es_size n, uint64_t *hashes);
+/* Adds to the scores from the weights or, backward, to the weights from the scores. */
+void es_sparse_linear(const es_sparse_args *args, int backward, float *weights, float *scores);
 
 #endif

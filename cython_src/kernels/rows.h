@@ -30,3 +30,14 @@ static void scatter_add(float *table, es_size width, const int64_t *indices, es_
         if (indices[i] >= 0)
             axpy(width, 1, values + i * width, 1, table + indices[i] * width, 1);
 }
+
+/* means[s] = the sum, in order, of sequence s's rows, each first multiplied by 1 / its length. */
+static void reduce_mean(const float *x, es_size width, const int64_t *lengths, es_size sequences,
+                        float *restrict means) {
+    memset(means, 0, sequences * width * sizeof *means);
+    for (es_size s = 0; s < sequences; s++, means += width)
+        for (es_size i = 0; i < lengths[s]; i++, x += width) {
+            const float share = 1.0 / lengths[s];
+            for (es_size j = 0; j < width; j++) means[j] += share * x[j];
+        }
+}

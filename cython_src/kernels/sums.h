@@ -27,4 +27,8 @@ static float pairwise(const float *x, es_size count) {
 /* NumPy starts from +0, which turns a sum of -0 into +0. */
 INLINE float sum(const float *x, es_size count) { return 0.0f + pairwise(x, count); }
 
+static void row_sums(const float *x, es_size rows, es_size width, float *sums) {
+    for (es_size i = 0; i < rows; i++) sums[i] = sum(x + i * width, width);
+}
+
 #endif

@@ -9,7 +9,7 @@ import numpy
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from thinc.backends import NumpyOps, get_ops
 
-from . import _kernels, settings
+from . import _kernels, lstm, settings, sums
 from .byteorder import to_native
 
 Array = NDArray[Any]
@@ -30,6 +30,13 @@ def _float32_only(method: Method) -> Method:
         return getattr(NumpyOps, method.__name__)(ops, *args, **kwargs)
 
     return cast(Method, dispatch)
+
+
+def _stored(result: Array, target: Array, inplace: bool) -> Array:
+    if not inplace:
+        return result
+    target[...] = result
+    return target
 
 
 class EndianSafeOps(NumpyOps):
@@ -113,6 +120,76 @@ class EndianSafeOps(NumpyOps):
         if norm >= threshold and norm > 0:
             gradient *= gradient.dtype.type(threshold / norm)
         return gradient
+
+    @_float32_only
+    def sigmoid(self, X: Array, *, inplace: bool = False) -> Array:
+        return _stored(_kernels.sigmoid(X), X, inplace)
+
+    @_float32_only
+    def erf(self, X: Array) -> Array:
+        return _kernels.erf(X)
+
+    @_float32_only
+    def backprop_gelu(self, dY: Array, X: Array, inplace: bool = False) -> Array:
+        return _stored(dY * _kernels.gelu_slope(X), dY, inplace)
+
+    @_float32_only
+    def mish(self, X: Array, threshold: float = 20.0, inplace: bool = False) -> Array:
+        return _stored(_kernels.mish(X, threshold), X, inplace)
+
+    @_float32_only
+    def backprop_mish(
+        self, dY: Array, X: Array, threshold: float = 20.0, inplace: bool = False
+    ) -> Array:
+        if dY.shape != X.shape:
+            raise ValueError(f"arrays have incompatible shapes: {dY.shape} and {X.shape}")
+        return _stored(dY * _kernels.mish_slope(X, threshold), dY, inplace)
+
+    @_float32_only
+    def softmax(
+        self, x: Array, *, inplace: bool = False, axis: int = -1, temperature: float = 1.0
+    ) -> Array:
+        # NumpyOps ignores `inplace` here, and MultiSoftmax's results depend on that.
+        x = x if temperature == 1 else x / temperature
+        if axis in (-1, x.ndim - 1):
+            return _kernels.softmax(x)
+        powers = _kernels.exp(x - x.max(axis=axis, keepdims=True))
+        return powers / sums.total(powers, axis, keepdims=True)
+
+    @_float32_only
+    def backprop_softmax(
+        self, Y: Array, dY: Array, *, axis: int = -1, temperature: float = 1.0
+    ) -> Array:
+        weighted = Y * (dY if temperature == 1 else dY / temperature)
+        return weighted - Y * sums.total(weighted, axis, keepdims=True)
+
+    @_float32_only
+    def softmax_sequences(
+        self, Xs: Array, lengths: Array, *, inplace: bool = False, axis: int = -1
+    ) -> Array:
+        if Xs.ndim > 2:
+            return super().softmax_sequences(Xs, lengths)
+        powers = _kernels.exp(Xs.clip(-20, 20))
+        return powers / self.backprop_reduce_sum(self.reduce_sum(powers, lengths), lengths)
+
+    @_float32_only
+    def reduce_mean(self, X: Array, lengths: Array) -> Array:
+        return _kernels.reduce_mean(X, lengths)
+
+    def lstm_forward_training(
+        self, params: Array, H0: Array, C0: Array, X: Array, size_at_t: Array
+    ) -> tuple[Array, lstm.State]:
+        return lstm.forward(params, H0, C0, X, size_at_t)
+
+    def lstm_forward_inference(
+        self, params: Array, H0: Array, C0: Array, X: Array, size_at_t: Array
+    ) -> Array:
+        return lstm.forward(params, H0, C0, X, size_at_t)[0]
+
+    def backprop_lstm(
+        self, dY: Array, lengths: Array, params: Array, fwd_state: lstm.State
+    ) -> tuple[Array, Array]:
+        return lstm.backward(dY, fwd_state)
 
     def _layer_norm(
         self, X: Array, G: Array, b: Array

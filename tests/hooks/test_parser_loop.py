@@ -3,8 +3,8 @@
 import pytest
 from spacy.training import Example
 
-from support.artifacts import with_noise
 from support.corpus import annotated_docs, tiny_pipeline
+from support.known_answers import with_noise
 
 
 @pytest.mark.parametrize("name", ["parser", "ner"])

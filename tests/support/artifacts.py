@@ -23,17 +23,10 @@ from spacy.vocab import Vocab
 from thinc import api as thinc
 
 from .corpus import annotated_docs, tiny_pipeline
-from .known_answers import digest, noise
+from .known_answers import digest, noise, with_noise
 
 Artifact = namedtuple("Artifact", "build facts save load")
 TEXT = "Zoë wired the loans in Łódź ."
-
-
-def with_noise(model):
-    for position, node in enumerate(model.walk()):
-        for name in node.param_names:
-            node.set_param(name, noise(*node.get_param(name).shape, seed=position))
-    return model
 
 
 def native_digest(array):

@@ -163,3 +163,18 @@ def parser_loop(folder):
     with mock.patch.object(_kernels, "maxout", wraps=_kernels.maxout) as maxout:
         doc = nlp(cases.TEXTS[0])
     assert maxout.call_count > 2 * len(doc)
+
+
+@big_endian_symptom
+def sparse_linear(folder):
+    assert CASES["sparse_linear"]() == KNOWN["sparse_linear"]
+
+
+@big_endian_symptom
+def layer_sums(folder):
+    assert CASES["layer_sums"]() == KNOWN["layer_sums"]
+
+
+@big_endian_symptom
+def component_sums(folder):
+    assert CASES["component_sums"]() == KNOWN["component_sums"]

@@ -54,5 +54,8 @@ HOOKS = (
     ),
     Hook("cpu_ops", ARITHMETIC, "thinc", "optimizers, to_cpu and with_cpu use the backend"),
     Hook("layer_norm", ARITHMETIC, "thinc", "LayerNorm runs on the backend"),
+    Hook("sparse_linear", ARITHMETIC, "thinc", "SparseLinear runs on the backend"),
+    Hook("layer_sums", ARITHMETIC, "thinc", "Thinc's layers and losses sum in x86's order"),
+    Hook("component_sums", ARITHMETIC, "spacy", "spaCy's layers and losses sum in x86's order"),
     Hook("parser_loop", ARITHMETIC, "spacy", "the parser and NER step without GIL traffic"),
 )

@@ -66,6 +66,18 @@ def layer_norm() -> str:
     return digest(Y, backprop(X))
 
 
+def activations() -> str:
+    ops, X = thinc.get_current_ops(), noise(20, 33) * numpy.float32(6)
+    return digest(ops.softmax(X), ops.sigmoid(X), ops.gelu(X), ops.mish(X))
+
+
+def adam() -> str:
+    weights, gradient, mom1, mom2 = noise(4, 100)
+    return digest(
+        *thinc.get_current_ops().adam(weights, gradient, mom1, mom2**2, 0.9, 0.99, 1e-8, 0.1)
+    )
+
+
 def tiny_network() -> Any:
     return thinc.chain(thinc.HashEmbed(8, 16, seed=1), thinc.Maxout(8, 8), thinc.Linear(3, 8))
 
@@ -85,12 +97,22 @@ def tiny_pipeline() -> Any:
 
 def describe(doc: Any) -> str:
     labels = json.dumps([[t.text, t.tag_, t.dep_, t.head.i, t.ent_type_] for t in doc])
-    return digest(numpy.frombuffer(labels.encode(), "uint8"), doc.tensor)
+    scores = numpy.array(list(doc.cats.values()), "float32")
+    return digest(numpy.frombuffer(labels.encode(), "uint8"), doc.tensor, scores)
 
 
 def pipeline() -> str:
     return " ".join(describe(doc) for doc in tiny_pipeline().pipe(TEXTS))
 
 
-THINC_CASES: list[Callable[[], str]] = [hashing, ngrams, gemm, embedding, layer_norm, saved_model]
+THINC_CASES: list[Callable[[], str]] = [
+    hashing,
+    ngrams,
+    gemm,
+    embedding,
+    layer_norm,
+    activations,
+    adam,
+    saved_model,
+]
 SPACY_CASES: list[Callable[[], str]] = [pipeline]

@@ -1,0 +1,51 @@
+# Activations. Each returns a new array.
+
+
+cdef activate(es_function function, X, float threshold=0):
+    cdef Array x = readable(X, FLOAT32, "X")
+    cdef Array y = allocate(x.array.shape)
+    with nogil:
+        kernels.activate(function, x.floats(), x.count(), threshold, y.floats())
+    return y.array
+
+
+def exp(X):
+    """e ** X, with the values of NumPy's AVX2 exp"""
+    return activate(ES_EXP, X)
+
+
+def sigmoid(X):
+    """1 / (1 + exp(-clip(X, -20, 20)))"""
+    return activate(ES_SIGMOID, X)
+
+
+def erf(X):
+    """The error function, to about 1e-7"""
+    return activate(ES_ERF, X)
+
+
+def gelu_slope(X):
+    """cdf(X) + X * pdf(X), of the normal distribution"""
+    return activate(ES_GELU_SLOPE, X)
+
+
+def mish(X, float threshold):
+    """X * tanh(log(1 + exp(X))) below the threshold, and X from there on"""
+    return activate(ES_MISH, X, threshold)
+
+
+def mish_slope(X, float threshold):
+    """The derivative of mish"""
+    return activate(ES_MISH_SLOPE, X, threshold)
+
+
+def softmax(X):
+    """exp(X - max(X)) / sum(exp(X - max(X))), along the last axis"""
+    cdef Array x = readable(X, FLOAT32, "X")
+    cdef size width = x.dim(x.view.ndim - 1) if x.view.ndim else 1
+    if width == 0:
+        raise ValueError("softmax needs at least one class")
+    cdef Array y = allocate(x.array.shape)
+    with nogil:
+        kernels.softmax(x.floats(), x.count() // width, width, y.floats())
+    return y.array

@@ -1,0 +1,62 @@
+/* Activations, rounded after each step as Thinc's expressions are on x86. */
+#include "elementary.h"
+#include "sums.h"
+
+INLINE float sigmoid_of(float x) {
+    x = x < -20 ? -20 : x;
+    return 1 / (1 + exp_like_numpy(-(x > 20 ? 20 : x)));
+}
+
+/* Abramowitz and Stegun's formula 7.1.26. */
+INLINE float erf_of(float x) {
+    float size = fabsf(x), t = 1 / (1 + 0.3275911f * size);
+    float series = (1.061405429f * t - 1.453152027f) * t + 1.421413741f;
+    series = ((series * t - 0.284496736f) * t + 0.254829592f) * t;
+    return (x > 0 ? 1.0f : x < 0 ? -1.0f : 0.0f) * (1 - series * exp_like_numpy(-size * size));
+}
+
+/* The slope of x times the normal distribution function. */
+INLINE float gelu_slope_of(float x) {
+    float density = 0.3989422804014327f * exp_like_numpy(-0.5f * x * x);
+    return 0.5f * (1 + erf_of(0.7071067811865475f * x)) + x * density;
+}
+
+/* x tanh(ln u), where u = 1 + e^x. In this form it needs no tanh, which differs between hosts. */
+INLINE float mish_of(float x) {
+    double u = 1.0 + expf(x);
+    return x * (u < 1e100 ? (u - 1) * (u + 1) / (u * u + 1) : 1);
+}
+
+INLINE float mish_slope_of(float x) {
+    float e1 = expf(x), e2 = expf(2 * x), e3 = expf(3 * x);
+    float above = 4.0 * (x + 1) + 4 * e2 + e3 + e1 * (4.0 * x + 6), below = 2.0 * e1 + e2 + 2.0;
+    return e1 * above / (below * below);
+}
+
+/* y = function(x). Only Mish has a threshold, from which on it is the identity. */
+static void activate(es_function function, const float *x, es_size count, float threshold,
+                     float *restrict y) {
+#define EACH(expression)                                                                      \
+    for (es_size i = 0; i < count; i++) y[i] = expression;                                    \
+    break
+    switch (function) {
+    case ES_EXP: EACH(exp_like_numpy(x[i]));
+    case ES_SIGMOID: EACH(sigmoid_of(x[i]));
+    case ES_ERF: EACH(erf_of(x[i]));
+    case ES_GELU_SLOPE: EACH(gelu_slope_of(x[i]));
+    case ES_MISH: EACH(x[i] < threshold ? mish_of(x[i]) : x[i]);
+    case ES_MISH_SLOPE: EACH(x[i] < threshold ? mish_slope_of(x[i]) : 1);
+    }
+#undef EACH
+}
+
+/* y = exp(x - max(x)) / sum(exp(x - max(x))), by row. */
+static void softmax(const float *x, es_size rows, es_size width, float *restrict y) {
+    for (es_size i = 0; i < rows; i++, x += width, y += width) {
+        float top = x[0];
+        for (es_size j = 1; j < width; j++) top = x[j] > top ? x[j] : top;
+        for (es_size j = 0; j < width; j++) y[j] = exp_like_numpy(x[j] - top);
+        float total = sum(y, width);
+        for (es_size j = 0; j < width; j++) y[j] /= total;
+    }
+}

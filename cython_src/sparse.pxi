@@ -1,0 +1,32 @@
+# Thinc's SparseLinear layer. `features` is its input: keys, values and each row's length.
+
+
+cdef sparse_pass(features, size buckets, bint v1_indexing, bint backward, Array weights, Array scores):
+    keys, values, lengths = features
+    cdef Array key = readable(keys, UINT64, "keys", 1), value = readable(values, FLOAT32, "values", 1)
+    cdef Array length = sequence_lengths(lengths, min(key.dim(0), value.dim(0)), may_leave_rows=True)
+    if buckets < 1 or weights.count() < buckets * scores.dim(1):
+        raise ValueError(f"W has {weights.count()} weights, too few for {buckets} buckets a class")
+    check_shape(scores.array, (length.dim(0), scores.dim(1)), "the scores")
+    cdef es_sparse_args args = es_sparse_args(
+        <uint64_t *>key.view.buf, value.floats(), <int64_t *>length.view.buf,
+        scores.dim(0), scores.dim(1), buckets, v1_indexing,
+    )
+    with nogil:
+        es_sparse_linear(&args, backward, weights.floats(), scores.floats())
+
+
+def sparse_linear(features, W, b, size buckets, bint v1_indexing):
+    """scores[row] = b + the sum of value * W[bucket], over two buckets for each of the row's keys"""
+    cdef Array bias = readable(b, FLOAT32, "b", 1)
+    cdef Array scores = hold(numpy.zeros((len(features[2]), bias.dim(0)), FLOAT32) + bias.array)
+    sparse_pass(features, buckets, v1_indexing, False, readable(W, FLOAT32, "W"), scores)
+    return scores.array
+
+
+def backprop_sparse_linear(features, d_scores, size buckets, bint v1_indexing):
+    """The gradient of sparse_linear's W."""
+    cdef Array scores = readable(d_scores, FLOAT32, "d_scores", 2)
+    cdef Array d_weights = hold(numpy.zeros(buckets * scores.dim(1), FLOAT32))
+    sparse_pass(features, buckets, v1_indexing, True, d_weights, scores)
+    return d_weights.array
