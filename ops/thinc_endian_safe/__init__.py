@@ -12,15 +12,28 @@ if TYPE_CHECKING:
     from .activation import adopt, install, uninstall
     from .backend import EndianSafeOps
     from .errors import ByteOrderError
+    from .weights import load_weights, read_weights, save_weights
 del TYPE_CHECKING
 
-__all__ = ["ByteOrderError", "EndianSafeOps", "adopt", "install", "uninstall"]
+__all__ = [
+    "ByteOrderError",
+    "EndianSafeOps",
+    "adopt",
+    "install",
+    "load_weights",
+    "read_weights",
+    "save_weights",
+    "uninstall",
+]
 
 _HOMES = {
     "ByteOrderError": "errors",
     "EndianSafeOps": "backend",
     "adopt": "activation",
     "install": "activation",
+    "load_weights": "weights",
+    "read_weights": "weights",
+    "save_weights": "weights",
     "uninstall": "activation",
 }
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from .. import digests, folders
 from ..atomic import replacing
-from .examine import Finding, examine
+from .examine import examine
+from .finding import Finding
 
 
 class _NothingToPublish(Exception):

@@ -5,18 +5,23 @@ import io
 import zlib
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..byteorder import orders_of
 from ..formats import bloom, docbin, kb, msgpack, npy, table
 from ..parity import recordfile
+from ..weights import manifest
+from ..weights.files.npy import MANIFEST_FILE
+from . import weight_files
+from .finding import Finding, combined
 
 _HEAD_BYTES = 65536
 # What spaCy and Thinc call their msgpack files. One of these that does not parse is damaged.
 _MSGPACK_NAMES = ("model", "moves", "tokenizer", "key2row", "trees", "patterns")
 _MSGPACK_SUFFIXES = (".bin", ".msgpack", ".doc")
+_WEIGHT_SUFFIXES = (".safetensors", ".npz", ".h5", ".hdf5", ".mat", ".onnx")
 _PICKLE_SUFFIXES = (".pickle", ".pkl", ".joblib")
 _UNICODE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 NGRAM_WARNING = (
@@ -25,21 +30,6 @@ NGRAM_WARNING = (
     "everywhere else, converted or not: retrain it, or serve it there with "
     "THINC_ENDIAN_SAFE_SKIP=ngrams."
 )
-
-
-@dataclass
-class Finding:
-    kind: str
-    order: str  # little, big, mixed, neutral or unknown
-    evidence: str
-    damaged: bool = False
-    # Gives the little-endian form, if the file is not in it and can be put in it.
-    convert: Callable[[], Any] | None = None
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def is_portable(self) -> bool:
-        return self.order in ("little", "neutral")
 
 
 def examine(path: Path, name: str = "") -> Finding:
@@ -62,11 +52,6 @@ def examine(path: Path, name: str = "") -> Finding:
         return Finding(kind, "unknown", f"cannot be read here: {error}")
 
 
-def combined(orders: Any) -> str:
-    found = set(orders) - {"neutral"}
-    return "mixed" if len(found) > 1 else found.pop() if found else "neutral"
-
-
 def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]:
     def fixed(kind: str, order: str, evidence: str) -> tuple[str, Callable[[Path], Finding]]:
         return kind, lambda _: Finding(kind, order, evidence)
@@ -74,6 +59,13 @@ def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]
     is_zlib = head[:2] in (b"x\x01", b"x\x9c", b"x\xda")
     if head.startswith(npy.MAGIC):
         return "npy", _npy
+    if path.suffix.lower() in _WEIGHT_SUFFIXES:
+        return "weights", partial(weight_files.examine, suffix=path.suffix.lower())
+    if manifest.is_manifest(head[:100].decode("latin-1")):
+        if path.name == MANIFEST_FILE:
+            return "weights", lambda path: weight_files.examine(path.parent, ".npy")
+        if path.suffix.lower() == ".msgpack":
+            return "weights", weight_files.examine
     if path.suffix == ".spacy" or (is_zlib and _holds_a_docbin(head)):
         return "DocBin", _docbin
     if path.name == "contents" and not (head and _is_text(head)):
@@ -116,6 +108,9 @@ def _npy(path: Path) -> Finding:
 
     with path.open("rb") as file:
         shape, dtype = npy.read_header(file, path.stat().st_size)
+        file.seek(-100 if path.stat().st_size > 100 else 0, io.SEEK_END)
+        if b'\\"sha256\\": ' in file.read():  # The end of a manifest.
+            return weight_files.examine(path, ".npy")
     evidence = f"its header says {dtype.str}, shape {shape}"
     return Finding("npy", combined(orders_of(dtype)), evidence, convert=convert)
 

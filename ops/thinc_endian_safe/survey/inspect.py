@@ -24,7 +24,9 @@ def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -
             "damaged": finding.damaged,
             "warnings": finding.warnings,
         }
-        if with_arrays and not finding.damaged:
+        if finding.arrays is not None:
+            artifact["arrays"] = finding.arrays
+        elif with_arrays and not finding.damaged:
             try:
                 artifact["arrays"] = parameters.in_file(path, finding.kind, pipelines)
             except ValueError as error:

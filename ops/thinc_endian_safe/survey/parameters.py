@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy
 
-from .. import digests
 from ..formats import msgpack, npy
-
-
-def array_row(name: str, array: Any) -> dict[str, Any]:
-    dtype, digest = array.dtype.name, digests.of_array(array)
-    return {"name": name, "shape": list(array.shape), "dtype": dtype, "sha256": digest}
+from ..weights import files
+from .finding import array_row
 
 
 def in_file(path: Path, kind: str, pipelines: dict[Path, Any]) -> list[dict[str, Any]]:
     """`pipelines` caches, by folder, the structure that gives layers their paths."""
+    if path.suffix.lower() == ".msgpack" and kind == "msgpack":
+        return [array_row(name, array) for name, array in files.read(path).arrays.items()]
     if kind == "npy":
         with path.open("rb") as file:
             return [array_row(path.stem, npy.read(file, path.stat().st_size))]

@@ -1,0 +1,105 @@
+"""Saves and restores a whole model's weights, completely or not at all."""
+
+import numbers
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy
+
+from ..atomic import replacing
+from ..byteorder import to_native
+from . import files, loading, manifest, training
+from .files.npy import holds_only_saved_weights
+from .loading import Rename
+from .plan import Plan
+from .state import State
+
+
+def save_weights(
+    model: Any, path: str | os.PathLike[str], *, optimizer: Any = None, step: int | None = None
+) -> None:
+    """Write a Thinc model's or a spaCy pipeline's weights, in the format that the suffix names.
+
+    With `optimizer`, its state and the random generators' go in too. `step` is how often its
+    `step_schedules()` has been called, and is required if it has a schedule.
+    """
+    path = Path(path)
+    writer, state = files.module_for(path, writing=True), State(model)
+    if step is not None and not (isinstance(step, numbers.Integral) and step >= 0):
+        raise ValueError(f"step must be a whole number of at least 0, not {step!r}")
+    if path.is_dir() and not holds_only_saved_weights(path):
+        raise FileExistsError(f"{path} holds other files than saved weights, so it is left alone")
+    arrays = {name: array for name, array in state.arrays().items() if array is not None}
+    if state.parameters and not arrays:
+        raise ValueError("the model has no weights yet: initialize it first")
+    fields = {**state.describe(), "step": None if step is None else int(step), "optimizer": None}
+    if optimizer is not None:
+        moments, fields["optimizer"] = training.capture(state, optimizer, step)
+        arrays.update(moments)
+    # CuPy's arrays come to the host through `get`.
+    arrays = {n: a if isinstance(a, numpy.ndarray) else a.get() for n, a in arrays.items()}
+    with replacing(path) as draft:
+        writer.write(draft, files.Contents(arrays, {manifest.KEY: manifest.dumps(arrays, fields)}))
+
+
+def load_weights(
+    model: Any,
+    path: str | os.PathLike[str],
+    *,
+    optimizer: Any = None,
+    strict: bool = True,
+    rename: Rename = None,
+) -> list[str]:
+    """Restore weights into a model that was built by the same code.
+
+    Everything is checked first. One ValueError lists every problem, and then nothing has changed.
+    With `strict=False`, missing and unexpected names are returned instead. `rename`, a mapping or
+    a function, turns the file's names into the model's; None drops an array.
+    """
+    path, state, plan = Path(path), State(model), Plan()
+    arrays, saved, plan.errors = _read(path)
+    names = [name for name in arrays if not (saved and name.startswith(training.PREFIX))]
+    sources = loading.renamed(names, rename, plan)
+    matched = {target: arrays[source] for target, source in sources.items()}
+    if saved:
+        loading.plan_layers(state, saved, sources, plan)
+    loading.plan_arrays(state, matched, saved, path.suffix.lower() == ".mat", plan)
+    if optimizer is not None:
+        training.plan_restore(state, optimizer, arrays, saved, sources, plan)
+    plan.unmatched.sort()
+    if plan.errors or (strict and plan.unmatched):
+        raise _listing(f"cannot load {path}, so nothing was changed", plan.errors + plan.unmatched)
+    if not saved:
+        loading.warn_of_lost_seeds(state, sources)
+    plan.commit()
+    return plan.unmatched
+
+
+def read_weights(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The numeric arrays in a file, whoever wrote it, by name and in this host's byte order."""
+    arrays, _, damage = _read(Path(path))
+    if damage:
+        raise _listing(f"cannot read {path}", damage)
+    return arrays
+
+
+def _read(path: Path) -> tuple[dict[str, Any], manifest.Manifest | None, list[str]]:
+    stored, metadata, _ = files.read(path)
+    try:
+        saved = manifest.find(metadata)
+    except ValueError as error:
+        raise _listing(f"cannot read {path}", [str(error)]) from None
+    # Each stored array is let go as soon as it is converted.
+    names = [name for name, array in stored.items() if array.dtype.kind in "fiubc"]
+    arrays = {
+        name: numpy.require(to_native(stored.pop(name)), requirements=["C", "A", "W"])
+        for name in names
+    }
+    if not arrays and not saved:
+        raise ValueError(f"{path} holds no numeric arrays in a form that can be read")
+    return arrays, saved, manifest.damage(saved, arrays) if saved else []
+
+
+def _listing(title: str, problems: list[str]) -> ValueError:
+    return ValueError(title + ":" + "".join(f"\n  {problem}" for problem in problems))

@@ -1,0 +1,64 @@
+"""One module per file format. Each has `read(path)`, and most `write(path, contents)`."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Contents(NamedTuple):
+    arrays: dict[str, Any]  # In whatever byte order the library gave them.
+    metadata: dict[str, str]
+    orders: set[str] | None = None  # Of the file, where the arrays no longer show it.
+
+
+class _Format(NamedTuple):
+    module: str
+    library: str = ""  # If it is optional. The extra that installs it is named after the module.
+    writable: bool = True
+
+
+FORMATS = {
+    ".safetensors": _Format("safetensors"),
+    ".npz": _Format("npz"),
+    ".npy": _Format("npy"),
+    ".msgpack": _Format("msgpack"),
+    ".h5": _Format("hdf5", "h5py"),
+    ".hdf5": _Format("hdf5", "h5py"),
+    ".mat": _Format("matlab", "scipy", writable=False),
+    ".onnx": _Format("onnx", "onnx", writable=False),
+}
+
+
+def module_for(path: Path, suffix: str | None = None, *, writing: bool = False) -> Any:
+    suffix = suffix or path.suffix.lower()
+    is_folder = suffix not in FORMATS and (path.is_dir() or (writing and not suffix))
+    suffix = ".npy" if is_folder else suffix
+    usable = [name for name, each in FORMATS.items() if each.writable or not writing]
+    if suffix not in usable:
+        verb = "write" if writing else "read"
+        raise ValueError(f"cannot {verb} weights as {path.name}: use one of {', '.join(usable)}")
+    module, library, _ = FORMATS[suffix]
+    try:
+        return import_module(f"{__name__}.{module}")
+    except ModuleNotFoundError as error:
+        if (error.name or "").split(".")[0] != library:
+            raise
+        raise ImportError(
+            f"{suffix} files need {library}. Install it with: pip install {library} "
+            f"(it is the [{module}] extra of thinc-endian-safe)"
+        ) from None
+
+
+def read(path: Path, suffix: str | None = None) -> Contents:
+    if not path.exists():
+        raise FileNotFoundError(f"there are no weights at {path}")
+    module = module_for(path, suffix)
+    try:
+        return module.read(path)
+    except PermissionError:
+        raise
+    except Exception as error:  # Each library has its own exceptions for a damaged file.
+        cause = str(error) or type(error).__name__
+        raise ValueError(
+            f"cannot read {path}, which may be truncated or corrupt: {cause}"
+        ) from error

@@ -1,0 +1,95 @@
+"""What there is to save in a model or a pipeline, under names that come from its structure."""
+
+from typing import Any, NamedTuple
+
+import numpy
+
+from .. import digests
+from ..models import layers_by_path, places, word_vectors_of
+from . import attrs
+
+VECTORS = "vocab.vectors"
+
+
+class Parameter(NamedTuple):
+    layer: Any
+    name: str
+
+    @property
+    def value(self) -> Any:
+        return self.layer.maybe_get_param(self.name)
+
+    @property
+    def optimizer_key(self) -> tuple[int, str]:
+        return self.layer.id, self.name
+
+
+class State:
+    def __init__(self, nlp_or_model: Any) -> None:
+        self._owner = nlp_or_model
+        self.layers = layers_by_path(nlp_or_model)
+        for path, layer in self.layers.items():
+            if layer.shims:
+                raise ValueError(
+                    f"the layer {layer.name!r} at {path} keeps its state in a "
+                    f"{type(layer.shims[0]).__name__}, which these files cannot hold. Use that "
+                    "framework's own format, or the model's to_disk()."
+                )
+        self.parameters = {
+            f"{path}.{name}": Parameter(layer, name)
+            for path, layer in self.layers.items()
+            for name in layer.param_names
+        }
+        vectors = word_vectors_of(nlp_or_model)
+        self.vectors = vectors if vectors is not None and vectors.data.size else None
+
+    def arrays(self) -> dict[str, Any]:
+        """Every array by name. A parameter that is not allocated yet is None."""
+        arrays = {name: parameter.value for name, parameter in self.parameters.items()}
+        return arrays if self.vectors is None else {**arrays, VECTORS: self.vectors.data}
+
+    def shared(self) -> dict[str, str]:
+        """For each further place of a layer, its first one."""
+        first = {id(layer): path for path, layer in self.layers.items()}
+        return {p: first[id(layer)] for p, layer in places(self._owner) if p != first[id(layer)]}
+
+    def labels(self) -> dict[str, list[str]]:
+        """What each component's outputs stand for. Weights mean nothing under other labels."""
+        return {
+            name: list(map(str, getattr(pipe, "move_names", None) or getattr(pipe, "labels", ())))
+            for name, pipe in getattr(self._owner, "components", ())
+            if any(path.partition(".")[0] == name for path in self.layers)
+        }
+
+    def vector_keys(self) -> str | None:
+        """A digest of which word has which row."""
+        if self.vectors is None:
+            return None
+        rows = self.vectors.key2row
+        keys, values = (numpy.fromiter(part, "uint64") for part in (rows, rows.values()))
+        return digests.of_array(numpy.stack([keys, values])[:, keys.argsort()])
+
+    def describe(self) -> dict[str, Any]:
+        layers = {
+            path: {
+                "combinator": combinator_of(layer),
+                "dims": {
+                    name: int(layer.get_dim(name))
+                    for name in filter(layer.has_dim, layer.dim_names)
+                },
+                "attrs": attrs.encode_all(layer),
+            }
+            for path, layer in self.layers.items()
+        }
+        return {
+            "layers": layers,
+            "shared": self.shared(),
+            "labels": self.labels(),
+            "vector_keys": self.vector_keys(),
+        }
+
+
+def combinator_of(layer: Any) -> str | None:
+    """Which of Thinc's own layers joins this one's children, such as "chain" or "add"."""
+    package, _, name = getattr(layer._func, "__module__", "").rpartition(".")
+    return name if layer.layers and package == "thinc.layers" else None
