@@ -6,8 +6,6 @@
 
 #define TILE_COLS (TILE_VECS * LANES)
 
-#define TILE_UNROLL (LANES == 4 ? 16 : 8)
-
 /* Hides a value from the optimiser, which would otherwise give each address in the unrolled
  * loop a counter of its own, and spill them. */
 #define OPAQUE(value) __asm__("" : "+r"(value))

@@ -3,6 +3,7 @@
  *   SET_SYMBOL, SET_NAME    the set's C symbol and its name
  *   vec, LANES              a vector of floats that may be unaligned, and its length
  *   TILE_ROWS, TILE_VECS    gemm's tile, which must fit the registers: at most 6 rows
+ *   TILE_UNROLL             how many steps of k make one turn of its loop
  *   splat(x)                x in every lane
  *   fused(a, b, c)          a * b + c, rounded once
  *   load_columns(p, ld, v)  v[t][lane] = p[lane * ld + t], for t from 0 to 3

@@ -12,6 +12,7 @@
 
 #define SET_SYMBOL es_set_avx2
 #define SET_NAME "avx2"
+#define TILE_UNROLL 8
 #define LANES 8
 #define TILE_ROWS 6
 #define TILE_VECS 2

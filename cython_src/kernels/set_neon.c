@@ -6,6 +6,7 @@
 
 #define SET_SYMBOL es_set_neon
 #define SET_NAME "neon"
+#define TILE_UNROLL 8
 
 #include "four_lanes.h"
 

@@ -3,6 +3,7 @@
 
 #define SET_SYMBOL es_set_portable
 #define SET_NAME "portable"
+#define TILE_UNROLL 8
 #define LANES 1
 #define TILE_ROWS 3
 #define TILE_VECS 3

@@ -11,6 +11,7 @@
 
 #define SET_SYMBOL es_set_z14
 #define SET_NAME "z14"
+#define TILE_UNROLL 32
 
 #include "four_lanes.h"
 

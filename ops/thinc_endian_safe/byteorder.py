@@ -25,6 +25,13 @@ def to_little(value: T) -> T:
     return value
 
 
+def made_native_in_place(array: Any) -> Any:
+    """For an array that nobody else holds: as `to_native`, without the copy."""
+    if array.dtype.isnative:
+        return array
+    return array.byteswap(inplace=True).view(array.dtype.newbyteorder("="))
+
+
 def _converted(array: Any, order: Any) -> Any:
     return array.astype(array.dtype.newbyteorder(order))
 

@@ -1,12 +1,19 @@
 """safetensors, which is little-endian by definition."""
 
+import json
+import math
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy
 import safetensors
 from safetensors.numpy import save_file
 
+from ...byteorder import made_native_in_place
 from . import Contents
+
+_DTYPES = {f"{kind}{8 * size}": f"{kind.lower()}{size}" for kind in "IU" for size in (1, 2, 4, 8)}
+_DTYPES |= {"F16": "f2", "F32": "f4", "F64": "f8", "C64": "c8", "BOOL": "b1", "BF16": "u2"}
 
 
 def write(path: Path, contents: Contents) -> None:
@@ -19,15 +26,23 @@ def write(path: Path, contents: Contents) -> None:
 
 
 def read(path: Path) -> Contents:
-    # A memory map would hold the file in memory beside the arrays. The loaders that take bytes
-    # do not swap on big-endian hosts.
-    with safetensors.safe_open(path, framework="np", backend="pread") as file:
-        names = file.keys()
-        bfloats = {name for name in names if file.get_slice(name).get_dtype() == "BF16"}
-        arrays = {name: file.get_tensor(name) for name in names if name not in bfloats}
-        metadata = file.metadata() or {}
-    for name, tensor in safetensors.deserialize(path.read_bytes()) if bfloats else ():
-        if name in bfloats:  # NumPy has no bfloat16, which is the upper half of a float32.
-            bits = numpy.frombuffer(tensor["data"], "<u2").astype("u4") << 16
-            arrays[name] = bits.view("f4").reshape(tensor["shape"])
+    """The library checks the header. Its loaders would cost a second copy of each array on a
+    big-endian host, or not swap at all, so the data is read from the offsets that it checked."""
+    with safetensors.safe_open(path, framework="np") as checked:
+        names, metadata = checked.keys(), checked.metadata() or {}
+    with path.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        data_start = file.tell()
+        arrays = {name: _read_array(file, data_start, name, header[name]) for name in names}
     return Contents(arrays, metadata, {"little"})
+
+
+def _read_array(file: BinaryIO, data_start: int, name: str, entry: dict[str, Any]) -> Any:
+    if entry["dtype"] not in _DTYPES:
+        raise ValueError(f"{name} is of type {entry['dtype']}, which NumPy does not have")
+    file.seek(data_start + entry["data_offsets"][0])
+    stored = numpy.fromfile(file, "<" + _DTYPES[entry["dtype"]], math.prod(entry["shape"]))
+    array = made_native_in_place(stored)
+    if entry["dtype"] == "BF16":  # The upper half of a float32.
+        array = (array.astype("u4") << 16).view("f4")
+    return array.reshape(entry["shape"])
