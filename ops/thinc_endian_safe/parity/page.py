@@ -94,7 +94,8 @@ def _layers(report: Report) -> Iterable[str]:
             yield _paragraph(f"First divergence: {wording.divergence(report['first_divergence'])}.")
         yield _paragraph(
             "The largest absolute difference in each layer's output, in the order in which they "
-            "ran. A pale bar is a difference that has no size, such as one between integers."
+            "ran. Amber is within the tolerance and red is beyond it. A pale bar is a difference "
+            "that has no size, such as one between integers."
         )
         yield _plot(report["layers"])
 

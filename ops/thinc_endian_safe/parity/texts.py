@@ -72,8 +72,9 @@ def _lines(path: Path, encoding: str | None) -> Iterator[Text]:
             if len(line) > MAX_LINE:
                 raise ValueError(f"line {number} is longer than {MAX_LINE:,} characters")
             if "\0" in line or not _is_unicode(line):
+                fault = "has a NUL character" if "\0" in line else f"is not {encoding} text"
                 raise ValueError(
-                    f"line {number} is not {encoding} text. If the file has another encoding, "
+                    f"line {number} {fault}. If the file has another encoding, "
                     "name it, as in --encoding cp1252 or --encoding cp500."
                 )
             if line.strip():

@@ -1,0 +1,78 @@
+"""Runs upstream tests with the package on, and fails on any that pass only with it off.
+
+upstream.py PYTHON TEST...      each TEST is an argument to `pytest --pyargs`
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+# Tests that only assert which backend is the default.
+EXCEPTIONS: dict[str, str] = {}
+
+RECORDER = """
+import json, os
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.user_properties.append(("id", f"{item.path}::{item.nodeid.partition('::')[2]}"))
+
+def pytest_runtest_logreport(report):
+    if report.when == "call" or report.failed:
+        with open(os.environ["OUTCOMES"], "a") as file:
+            print(json.dumps([dict(report.user_properties)["id"], report.outcome]), file=file)
+"""
+
+
+def outcomes(python: str, tests: list[str], mode: str) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "recorder.py").write_text(RECORDER)
+        log = Path(folder, "outcomes")
+        env = {**os.environ, "THINC_ENDIAN_SAFE": mode, "OUTCOMES": str(log)}
+        command = [
+            python,
+            "-m",
+            "pytest",
+            "-q",
+            "--tb=line",
+            "--disable-warnings",
+            "-p",
+            "recorder",
+        ]
+        done = subprocess.run(
+            [*command, "-p", "no:cacheprovider", "--pyargs", *tests],
+            cwd=folder,
+            env=env,
+            capture_output=True,
+            text=True,
+        )
+        # Stock may crash on a big-endian host, and then its tests have not passed.
+        if done.returncode not in (0, 1) and mode == "on":
+            sys.exit(f"pytest did not finish {tests}:\n{done.stdout}\n{done.stderr}")
+        print(f"{mode:3} {tests[0][-70:]}: {done.stdout.strip().splitlines()[-1:]}", flush=True)
+        return dict(map(json.loads, log.read_text().splitlines())) if log.exists() else {}
+
+
+def main(python: str, *tests: str) -> None:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = pool.map(lambda test: outcomes(python, [test], "on"), tests)
+        ours = {name: outcome for run in runs for name, outcome in run.items()}
+    failed = [name for name, outcome in ours.items() if outcome == "failed"]
+    stock = outcomes(python, failed, "off") if failed else {}
+    regressions = 0
+    for name in failed:
+        short = name.partition("site-packages/")[2]
+        excuse = EXCEPTIONS.get(short) if stock.get(name) == "passed" else "fails on stock too"
+        regressions += not excuse
+        print(f"{short}: {excuse or 'PASSES ON STOCK AND FAILS WITH US'}")
+    passed = list(ours.values()).count("passed")
+    print(f"{passed} pass, {len(failed)} fail, and {regressions} of those failures are ours.")
+    sys.exit(regressions > 0 or passed == 0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
