@@ -31,7 +31,7 @@ def main():
             y += ROW
             shapes += [
                 f'<text x="{LEFT - 8}" y="{y}" text-anchor="end">{name}</text>',
-                f'<rect x="{LEFT}" y="{y - 13}" width="{gain * scale:.0f}" height="17" fill="#54aeff"/>',
+                f'<path d="M{LEFT} {y - 13}h{gain * scale:.0f}v17H{LEFT}z" fill="#54aeff"/>',
                 f'<text x="{LEFT + gain * scale + 6:.0f}" y="{y}">{gain:.1f}</text>',
             ]
         stock = f"{LEFT + scale:.0f}"

@@ -29,6 +29,11 @@ def gelu_slope(X):
     return activate(ES_GELU_SLOPE, X)
 
 
+def dish_slope(X):
+    """X / sqrt(X ** 2 + 1) - X ** 3 / (2 * (X ** 2 + 1) ** 1.5) + 0.5"""
+    return activate(ES_DISH_SLOPE, X)
+
+
 def mish(X, float threshold):
     """X * tanh(log(1 + exp(X))) below the threshold, and X from there on"""
     return activate(ES_MISH, X, threshold)

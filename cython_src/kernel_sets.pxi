@@ -15,7 +15,7 @@ cdef extern from "kernels.h" nogil:
         size lda, ldb, ldc
 
     ctypedef enum es_function:
-        ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_MISH, ES_MISH_SLOPE
+        ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE
 
     ctypedef struct es_lstm_args:
         const int64_t *sizes

@@ -33,6 +33,12 @@ INLINE float mish_slope_of(float x) {
     return e1 * above / (below * below);
 }
 
+/* NumPy's own power function has other values on AVX-512. */
+INLINE float dish_slope_of(float x) {
+    float square = x * x, base = square + 1;
+    return x / sqrtf(base) - 0.5f * x * square / powf(base, 1.5f) + 0.5f;
+}
+
 /* y = function(x). Only Mish has a threshold, from which on it is the identity. */
 static void activate(es_function function, const float *x, es_size count, float threshold,
                      float *restrict y) {
@@ -44,6 +50,7 @@ static void activate(es_function function, const float *x, es_size count, float 
     case ES_SIGMOID: EACH(sigmoid_of(x[i]));
     case ES_ERF: EACH(erf_of(x[i]));
     case ES_GELU_SLOPE: EACH(gelu_slope_of(x[i]));
+    case ES_DISH_SLOPE: EACH(dish_slope_of(x[i]));
     case ES_MISH: EACH(x[i] < threshold ? mish_of(x[i]) : x[i]);
     case ES_MISH_SLOPE: EACH(x[i] < threshold ? mish_slope_of(x[i]) : 1);
     }

@@ -21,7 +21,9 @@ typedef struct {
     es_size lda, ldb, ldc;
 } es_gemm_args;
 
-typedef enum { ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_MISH, ES_MISH_SLOPE } es_function;
+typedef enum {
+    ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE
+} es_function;
 
 /* lstm.h explains these. */
 typedef struct {

@@ -134,6 +134,10 @@ class EndianSafeOps(NumpyOps):
         return _stored(dY * _kernels.gelu_slope(X), dY, inplace)
 
     @_float32_only
+    def backprop_dish(self, dY: Array, X: Array, inplace: bool = False) -> Array:
+        return _stored(dY * _kernels.dish_slope(X), dY, inplace)
+
+    @_float32_only
     def mish(self, X: Array, threshold: float = 20.0, inplace: bool = False) -> Array:
         return _stored(_kernels.mish(X, threshold), X, inplace)
 

@@ -102,6 +102,14 @@ def test_convert_gives_what_x86_writes_and_twice_changes_nothing(old, vocab, tmp
     assert endian_safe("inspect", new, "--json")["ok"]
 
 
+def test_what_was_private_stays_private(old, tmp_path):
+    (old / "kb").chmod(0o700)
+    (old / "corpus.spacy").chmod(0o600)
+    endian_safe("convert", old, tmp_path / "new")
+    modes = [(tmp_path / "new" / name).stat().st_mode & 0o777 for name in ("kb", "corpus.spacy")]
+    assert modes == [0o700, 0o600]
+
+
 def test_convert_takes_one_file_under_any_name(old, tmp_path):
     endian_safe("convert", old / "kb/contents", tmp_path / "renamed")
     assert (tmp_path / "renamed").read_bytes() == handmade.kb_contents("little")

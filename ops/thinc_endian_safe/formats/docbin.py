@@ -23,7 +23,7 @@ MAX_BYTES = 8 * 2**30
 _ALWAYS_ALLOWED, _MAX_RATIO = 256 * 2**20, 200
 
 _WORD_SIZES = {"lengths": 4, "tokens": 8}
-_PER_DOCUMENT = {"cats": dict, "flags": dict, "span_groups": bytes}
+_PER_DOCUMENT = {"cats": (dict, type(None)), "flags": (dict,), "span_groups": (bytes,)}
 
 
 class Corpus(NamedTuple):
@@ -116,9 +116,9 @@ def _check_fields(message: dict[str, Any]) -> None:
     documents, remainder = divmod(len(message["lengths"]), 4)
     require(remainder == 0, "lengths")
     require("cats" in message, "cats")
-    for name, kind in _PER_DOCUMENT.items():
+    for name, kinds in _PER_DOCUMENT.items():
         if name in message:
-            require(_is_list_of(message[name], kind) and len(message[name]) >= documents, name)
+            require(_is_list_of(message[name], *kinds) and len(message[name]) >= documents, name)
 
 
 def _establish_order(message: dict[str, Any]) -> tuple[str, str]:

@@ -89,7 +89,7 @@ def _apply(hook: Hook) -> None:
                     patch.apply()
                     done.append(patch)
                 _applied[hook.name] = done
-    except (ImportError, AttributeError, KeyError, TypeError) as error:
+    except (ImportError, AttributeError, KeyError, TypeError, OSError, SyntaxError) as error:
         _revert(done)
         _failures[hook.name] = f"{type(error).__name__}: {error}"
         warnings.warn(

@@ -38,7 +38,8 @@ def convert(
         with contextlib.suppress(_NothingToPublish), replacing(destination) as draft:
             for folder in (source, *folders.entries(source)) if source.is_dir() else ():
                 if folder.is_dir():
-                    (draft / folder.relative_to(source)).mkdir()
+                    mode = folder.stat().st_mode & 0o777 | 0o700
+                    (draft / folder.relative_to(source)).mkdir(mode)
             convert_all(draft)
             if all(result["action"] == "left out" for result in results) and files:
                 raise _NothingToPublish
