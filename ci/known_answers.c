@@ -9,7 +9,8 @@
 #include "kernels.h"
 
 static const es_kernel_set *set;
-static const uint64_t KEYS[] = {0, 1, (1ull << 32) + 7, (1ull << 63) + 5, -1ull, 0x0102030405060708};
+static const uint64_t KEYS[] = {0, 1, (1ull << 32) + 7, (1ull << 63) + 5, -1ull,
+                                0x0102030405060708};
 
 static float *zeros(es_size count) { return calloc(count, sizeof(float)); }
 
@@ -112,7 +113,8 @@ int main(int argc, char **argv) {
 #define CASE(name)                                                                            \
     if (set && !strcmp(argv[2], #name))                                                       \
         return name(), 0;
-    CASE(hashing) CASE(ngrams) CASE(gemm) CASE(embedding) CASE(layer_norm) CASE(activations) CASE(adam)
+    CASE(hashing) CASE(ngrams) CASE(gemm) CASE(embedding)
+    CASE(layer_norm) CASE(activations) CASE(adam)
     fputs("no such kernel set or case\n", stderr);
     return 2;
 }

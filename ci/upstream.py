@@ -11,9 +11,6 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-# Tests that only assert which backend is the default.
-EXCEPTIONS: dict[str, str] = {}
-
 RECORDER = """
 import json, os
 
@@ -66,9 +63,11 @@ def main(python: str, *tests: str) -> None:
     regressions = 0
     for name in failed:
         short = name.partition("site-packages/")[2]
-        excuse = EXCEPTIONS.get(short) if stock.get(name) == "passed" else "fails on stock too"
-        regressions += not excuse
-        print(f"{short}: {excuse or 'PASSES ON STOCK AND FAILS WITH US'}")
+        is_ours = stock.get(name) == "passed"
+        regressions += is_ours
+        print(
+            f"{short}: {'PASSES ON STOCK AND FAILS WITH US' if is_ours else 'fails on stock too'}"
+        )
     passed = list(ours.values()).count("passed")
     print(f"{passed} pass, {len(failed)} fail, and {regressions} of those failures are ours.")
     sys.exit(regressions > 0 or passed == 0)

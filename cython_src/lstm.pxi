@@ -41,7 +41,8 @@ cdef class LstmPass:
         """The gradient of the gates before their activation."""
         cdef Array dy = readable(dY, FLOAT32, "dY")
         check_shape(dy.array, self.hidden.shape, "dY")
-        cdef Array d_gates = allocate(self.gates.shape), hidden = self.state(0), cell = self.state(0)
+        cdef Array d_gates = allocate(self.gates.shape)
+        cdef Array hidden = self.state(0), cell = self.state(0)
         cdef es_lstm_args args = self.args
         args.hidden, args.cell = hidden.floats(), cell.floats()
         with nogil:

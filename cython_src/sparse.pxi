@@ -1,10 +1,14 @@
 # Thinc's SparseLinear layer. `features` is its input: keys, values and each row's length.
 
 
-cdef sparse_pass(features, size buckets, bint v1_indexing, bint backward, Array weights, Array scores):
+cdef sparse_pass(
+    features, size buckets, bint v1_indexing, bint backward, Array weights, Array scores
+):
     keys, values, lengths = features
-    cdef Array key = readable(keys, UINT64, "keys", 1), value = readable(values, FLOAT32, "values", 1)
-    cdef Array length = sequence_lengths(lengths, min(key.dim(0), value.dim(0)), may_leave_rows=True)
+    cdef Array key = readable(keys, UINT64, "keys", 1)
+    cdef Array value = readable(values, FLOAT32, "values", 1)
+    cdef size pairs = min(key.dim(0), value.dim(0))
+    cdef Array length = sequence_lengths(lengths, pairs, may_leave_rows=True)
     if buckets < 1 or weights.count() < buckets * scores.dim(1):
         raise ValueError(f"W has {weights.count()} weights, too few for {buckets} buckets a class")
     check_shape(scores.array, (length.dim(0), scores.dim(1)), "the scores")
@@ -17,7 +21,7 @@ cdef sparse_pass(features, size buckets, bint v1_indexing, bint backward, Array 
 
 
 def sparse_linear(features, W, b, size buckets, bint v1_indexing):
-    """scores[row] = b + the sum of value * W[bucket], over two buckets for each of the row's keys"""
+    """scores[row] = b + the sum of value * W[bucket], over two buckets for each key"""
     cdef Array bias = readable(b, FLOAT32, "b", 1)
     cdef Array scores = hold(numpy.zeros((len(features[2]), bias.dim(0)), FLOAT32) + bias.array)
     sparse_pass(features, buckets, v1_indexing, False, readable(W, FLOAT32, "W"), scores)

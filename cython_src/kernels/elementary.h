@@ -42,7 +42,9 @@ static float expm1_for_tanh(float x) {
         return x;
     int32_t n = 0;
     if (fabsf(x) > from_bits(0x3eb17218)) /* ln 2 / 2 */
-        n = fabsf(x) < from_bits(0x3f851592) ? -1 : (int32_t)(1.4426950216f * x + copysignf(0.5f, x));
+        n = fabsf(x) < from_bits(0x3f851592) /* 3 ln 2 / 2 */
+                ? -1
+                : (int32_t)(1.4426950216f * x + copysignf(0.5f, x));
     float high = x - n * 6.9313812256e-01f, low = n * 9.0580006145e-06f;
     float r = high - low, lost = (high - r) - low;
 

@@ -26,7 +26,8 @@ static void lstm(const es_lstm_args *l, const float *bias, float *y) {
             for (int g = FORGET; g < CANDIDATE; g++)
                 gate[g] = 1 / (expf(-(gate[g] + unit_bias[g])) + 1);
             gate[CANDIDATE] = tanh_like_glibc(gate[CANDIDATE] + unit_bias[CANDIDATE]);
-            l->cell[i] = l->cells[at + i] = gate[FORGET] * l->cell[i] + gate[INPUT] * gate[CANDIDATE];
+            l->cell[i] = gate[FORGET] * l->cell[i] + gate[INPUT] * gate[CANDIDATE];
+            l->cells[at + i] = l->cell[i];
             l->hidden[i] = y[at + i] = tanh_like_glibc(l->cell[i]) * gate[OUTPUT];
         }
         row += l->reverse ? 0 : size;
@@ -45,7 +46,8 @@ static void backprop_lstm(const es_lstm_args *l, const float *dy, float *d_gates
         for (es_size i = 0; i < size * width; i++) {
             const float *gate = l->gates + (at + i) * GATES;
             float *d = d_gates + (at + i) * GATES;
-            float squashed = tanh_like_glibc(l->cells[at + i]), d_hidden = dy[at + i] + l->hidden[i];
+            float squashed = tanh_like_glibc(l->cells[at + i]);
+            float d_hidden = dy[at + i] + l->hidden[i];
             float d_cell = l->cell[i] + d_hidden * gate[OUTPUT] * (1 - squashed * squashed);
             d[FORGET] = d_cell * l->previous_cells[at + i];
             d[INPUT] = d_cell * gate[CANDIDATE];

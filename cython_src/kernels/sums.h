@@ -16,7 +16,8 @@ static float pairwise(const float *x, es_size count) {
         } sums;
         UNROLLED for (int j = 0; j < 8 / LANES; j++) sums.vectors[j] = ((const vec *)x)[j];
         for (i = 8; i + 8 <= count; i += 8)
-            UNROLLED for (int j = 0; j < 8 / LANES; j++) sums.vectors[j] += ((const vec *)(x + i))[j];
+            UNROLLED for (int j = 0; j < 8 / LANES; j++)
+                sums.vectors[j] += ((const vec *)(x + i))[j];
         total = ((sums.at[0] + sums.at[1]) + (sums.at[2] + sums.at[3])) +
                 ((sums.at[4] + sums.at[5]) + (sums.at[6] + sums.at[7]));
     }
