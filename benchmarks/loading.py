@@ -98,7 +98,9 @@ def main():
             native, foreign = Path(folder, "native"), Path(folder, "foreign")
             size = in_process(write, native, foreign, *arguments, mode="on")
             runs = [(native, "off"), (native, "on"), (foreign, "on")]
-            results = [in_process(load, kind, path, mode=mode) for path, mode in runs]
+            # They take turns, so that a busy spell does not count against one of them.
+            turns = [[in_process(load, kind, p, mode=mode) for p, mode in runs] for _ in range(2)]
+            results = list(map(min, zip(*turns)))
         (stock_time, stock_peak), _, (time_taken, peak) = results
         times = [f"{seconds * 1000:.0f} ms" for seconds, _ in results]
         copies = max(peak - stock_peak, 0) / size

@@ -40,11 +40,13 @@ static void multiply_rows(const es_gemm_args *g, const packed_block *block, cons
         float *c = g->c + (i0 + i) * ldc + block->j0;
         es_size j = 0;
         for (; j < direct_cols; j += TILE_COLS) {
-            /* Each tile fetches a line of the next rows, which a large A has yet to bring in.
-             * The gain was measured on AVX2 only. */
-            if (LANES == 8 && left >= 2 * TILE_ROWS && j <= depth)
-                UNROLLED for (int r = TILE_ROWS; r < 2 * TILE_ROWS; r++)
-                    __builtin_prefetch(a + (i + r) * lda + j, 0, 2);
+            /* Each tile fetches a line of the next rows of A and C, which are not in any cache
+             * if they are large. The gain was measured on AVX2 only. */
+            if (LANES == 8 && left >= 2 * TILE_ROWS)
+                UNROLLED for (int r = TILE_ROWS; r < 2 * TILE_ROWS; r++) {
+                    __builtin_prefetch(a + (i + r) * lda + MIN(j, depth));
+                    __builtin_prefetch(c + r * ldc + j, 1, 2);
+                }
             tile(depth, a + i * lda, lda, block->panels + j * depth, c + j, ldc, accumulate);
         }
         for (; j < cols; j += TILE_COLS) {
