@@ -14,15 +14,24 @@ def peak_of(*arguments):
     return f"{peak_memory() / 2**20:.0f} MiB"
 
 
+def write_corpus(texts, corpus):
+    import spacy
+
+    docs = spacy.blank("en").pipe(texts.read_text().splitlines())
+    spacy.tokens.DocBin(docs=docs).to_disk(corpus)
+
+
 def main():
-    rows = [["en_core_web_sm, peak memory", "`record`", "`verify`"]]
+    rows = [["en_core_web_sm, peak memory", "`record` a `.spacy`", "`record` text", "`verify`"]]
     with tempfile.TemporaryDirectory() as folder:
-        texts, record = Path(folder, "texts.txt"), Path(folder, "record")
+        texts, corpus, record = (Path(folder, name) for name in ("a.txt", "a.spacy", "record"))
         for count in (1000, 10000):
             texts.write_text(
                 "".join(f"{SENTENCES[i % len(SENTENCES)]} Ref {i}.\n" for i in range(count))
             )
+            in_process(write_corpus, texts, corpus, mode="on")
             commands = (
+                ["record", "en_core_web_sm", corpus, "-o", record],
                 ["record", "en_core_web_sm", texts, "-o", record],
                 ["verify", "en_core_web_sm", record],
             )

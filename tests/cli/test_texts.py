@@ -1,9 +1,11 @@
 import json
+import random
 
 import pytest
 from spacy.tokens import Doc
 
 from support import handmade
+from thinc_endian_safe.formats import docbin
 from thinc_endian_safe.parity.texts import read_texts
 
 TEXTS = ["Zoë wired 40 € to Łódź.", "It was\u2028late.", "Fine."]
@@ -37,6 +39,25 @@ def test_a_corpus_of_either_order(tmp_path, vocab, order):
     docs = [Doc(vocab, ["Zoë", "paid", "."], [True, False, False]), Doc(vocab, ["VERB"], [True])]
     content = handmade.packed(handmade.docbin_message(docs, order))
     assert read(tmp_path / "texts.spacy", content) == ["Zoë paid.", "VERB "]
+
+
+@pytest.mark.parametrize("reverse_fields", [False, True])
+def test_a_corpus_larger_than_any_buffer(tmp_path, vocab, reverse_fields):
+    rng = random.Random(0)
+    docs = [Doc(vocab, [f"w{rng.randrange(9000)}" for _ in range(n % 900)]) for n in range(200)]
+    fields = list(handmade.docbin_message(docs, handmade.FOREIGN).items())
+    content = handmade.packed(dict(reversed(fields) if reverse_fields else fields))
+    assert read(tmp_path / "texts.spacy", content) == [doc.text for doc in docs]
+    for damaged in (content[:-1], content[:-1] + bytes([content[-1] ^ 1]), content[:5000]):
+        with pytest.raises(ValueError, match="truncated|corrupt"):
+            read(tmp_path / "texts.spacy", damaged)
+
+
+def test_a_corpus_past_the_limit_is_refused(tmp_path, vocab, monkeypatch):
+    monkeypatch.setattr(docbin, "_ALWAYS_ALLOWED", 1000)
+    message = handmade.docbin_message([Doc(vocab, ["paid"])], "little")
+    with pytest.raises(ValueError, match="more than the limit"):
+        read(tmp_path / "bomb.spacy", handmade.packed(message | {"tokens": bytes(10**8)}))
 
 
 @pytest.mark.parametrize("line", ["{", '{"text": 3}', "[1]", '"\\ud800"'])

@@ -12,6 +12,7 @@ from spacy.tokens import DocBin
 from support import artifacts, handmade
 from support.corpus import annotated_docs
 from support.damage import mutations
+from thinc_endian_safe.parity.texts import read_texts
 
 pytestmark = pytest.mark.parametrize("order", ["little", "big"])
 ODD_VALUES = [None, -1, 2**63, "", b"", b"\0" * 12, [], [None], [[]], {}, {"a": 1}, 1.5, True]
@@ -34,12 +35,27 @@ def assert_only_clear_errors(load, inputs):
     assert refused > 50
 
 
-def test_docbin(order, vocab):
+def damaged_corpora(order, vocab):
     message, rng = handmade.docbin_message(annotated_docs(vocab, 2), order), random.Random(0)
     inputs = [*map(zlib.compress, mutations(srsly.msgpack_dumps(message), rng, 300))]
     inputs += [*mutations(handmade.packed(message), rng, 50)]
-    inputs += map(handmade.packed, odd_fields(message))
-    assert_only_clear_errors(DocBin().from_bytes, inputs)
+    return [*inputs, *map(handmade.packed, odd_fields(message))]
+
+
+def test_docbin(order, vocab):
+    assert_only_clear_errors(DocBin().from_bytes, damaged_corpora(order, vocab))
+
+
+def test_docbin_as_texts(order, vocab, tmp_path):
+    def load(data):
+        (tmp_path / "texts.spacy").write_bytes(data)
+        try:
+            list(read_texts(tmp_path / "texts.spacy"))
+        except ValueError as error:
+            if "without its strings" not in str(error):
+                raise
+
+    assert_only_clear_errors(load, damaged_corpora(order, vocab))
 
 
 def test_knowledge_base(order, vocab, tmp_path):

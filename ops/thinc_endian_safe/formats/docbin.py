@@ -6,9 +6,9 @@ Two of its fields are memory dumps in the writer's byte order, which nothing rec
     tokens    uint64, one row per token and one column per entry of `attrs`
 """
 
+import io
 import zlib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy
 
@@ -38,38 +38,21 @@ class MixedOrderError(ByteOrderError):
 
 def read(data: bytes, max_bytes: int = MAX_BYTES) -> Corpus:
     """Check a DocBin and establish its order. Raises ValueError or ByteOrderError."""
-    message = msgpack.unpack(_inflate(data, max_bytes), "the DocBin")
+    return checked(msgpack.unpack(_inflate(data, max_bytes), "the DocBin"))
+
+
+def checked(message: dict[str, Any]) -> Corpus:
     _check_fields(message)
     return Corpus(message, *_establish_order(message))
 
 
-def read_untrusted(data: bytes) -> Corpus:
-    """As `read`, but a small file may not decompress to a huge one."""
-    return read(data, min(max(_ALWAYS_ALLOWED, _MAX_RATIO * len(data)), MAX_BYTES))
+def limit_for(file_size: int) -> int:
+    """How far a file of unknown origin may decompress: a small one may not become huge."""
+    return min(max(_ALWAYS_ALLOWED, _MAX_RATIO * file_size), MAX_BYTES)
 
 
 def write(message: dict[str, Any]) -> bytes:
     return zlib.compress(msgpack.pack(message))
-
-
-def texts(corpus: Corpus) -> Iterator[str]:
-    """Each document's text."""
-    from spacy.attrs import ORTH
-    from spacy.strings import get_string_id
-
-    message, prefix = corpus.message, PREFIX.get(corpus.order, "<")
-    strings = {get_string_id(string): string for string in message["strings"]}
-    attrs = message["attrs"]
-    words = numpy.frombuffer(message["tokens"], prefix + "u8")[attrs.index(ORTH) :: len(attrs)]
-    if len(words) and not strings:
-        raise ValueError("the DocBin was saved without its strings, so it holds no texts")
-    start = 0
-    for length in numpy.frombuffer(message["lengths"], prefix + "u4").tolist():
-        tokens = zip(
-            words[start : start + length].tolist(), message["spaces"][start : start + length]
-        )
-        yield "".join(strings[word] + " " * bool(space) for word, space in tokens)
-        start += length
 
 
 def reordered(message: dict[str, Any], source: str, target: str) -> dict[str, Any]:
@@ -80,20 +63,41 @@ def reordered(message: dict[str, Any], source: str, target: str) -> dict[str, An
 
 
 def _inflate(data: bytes, max_bytes: int) -> bytes:
-    try:
+    return Inflater(io.BytesIO(data), max_bytes, len(data)).read(max_bytes + 1)
+
+
+class Inflater:
+    """A DocBin's msgpack as a file to read, in pieces or whole. Faults are ValueErrors."""
+
+    def __init__(self, file: BinaryIO, max_bytes: int, read_size: int = 2**16) -> None:
+        self._file, self._max_bytes, self._read_size = file, max_bytes, read_size
+        self._stream, self._count = zlib.decompressobj(), 0
         # The first byte tells a DocBin from gigabytes of something else.
-        first = zlib.decompressobj().decompress(data[:4096], 1)
+        first = _decompress(zlib.decompressobj(), file.read(4096), 1)
         if first and first[0] >> 4 != 0b1000 and first[0] != 0xDE:
             raise ValueError("this is not a DocBin: it does not hold a msgpack map")
-        stream = zlib.decompressobj()
-        content = stream.decompress(data, max_bytes + 1)
+        file.seek(0)
+
+    def read(self, size: int) -> bytes:
+        """Fewer bytes than `size` only at the end, which has then passed its checksum."""
+        pieces = []
+        while size > 0 and not self._stream.eof:
+            data = self._stream.unconsumed_tail or self._file.read(self._read_size)
+            pieces.append(_decompress(self._stream, data, size))
+            if not (data or pieces[-1]):
+                raise ValueError("the DocBin is truncated")
+            size, self._count = size - len(pieces[-1]), self._count + len(pieces[-1])
+            if self._count > self._max_bytes:
+                limit = f"{self._max_bytes:,} bytes"
+                raise ValueError(f"the DocBin decompresses to more than the limit of {limit}")
+        return b"".join(pieces)
+
+
+def _decompress(stream: Any, data: bytes, size: int) -> bytes:
+    try:
+        return stream.decompress(data, size)
     except zlib.error as error:
         raise ValueError(f"this is not a DocBin, or it is corrupt: {error}") from None
-    if len(content) > max_bytes:
-        raise ValueError(f"the DocBin decompresses to more than the limit of {max_bytes:,} bytes")
-    if not stream.eof:
-        raise ValueError("the DocBin is truncated")
-    return content
 
 
 def _is_list_of(value: Any, *types: type) -> bool:

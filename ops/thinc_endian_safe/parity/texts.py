@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..formats import docbin
+from ..formats import docbin_texts
 
 MAX_LINE = 16_000_000
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -40,9 +40,9 @@ def read_texts(path: Path, encoding: str | None = None) -> Iterator[Text]:
 
 
 def _from_docbin(path: Path) -> Iterator[Text]:
-    corpus = docbin.read_untrusted(path.read_bytes())
+    corpus = docbin_texts.read_words(path)
     count = len(corpus.message["lengths"]) // 4
-    for number, text in enumerate(docbin.texts(corpus), 1):
+    for number, text in enumerate(docbin_texts.texts(corpus), 1):
         yield Text(text, f"document {number}", number / count)
 
 

@@ -124,7 +124,7 @@ def _knowledge_base(path: Path) -> Finding:
 
 
 def _docbin(path: Path) -> Finding:
-    corpus = docbin.read_untrusted(path.read_bytes())
+    corpus = docbin.read(path.read_bytes(), docbin.limit_for(path.stat().st_size))
     fields = docbin.reordered(corpus.message, corpus.order, "little")
     tagged = _TaggedParts()
     extras = {name: fields[name] for name in ("cats", "span_groups", "user_data") if name in fields}
