@@ -6,6 +6,8 @@ from typing import Any
 
 from thinc.model import Model
 
+ROOT = "model"  # The path of a bare model's outermost combinator.
+
 
 def models_of(nlp_or_model: Any) -> dict[str, Model]:
     """A pipeline's models by component name, disabled ones too. A bare model's name is ""."""
@@ -39,7 +41,7 @@ def places(nlp_or_model: Any) -> Iterator[tuple[str, Model]]:
 
 
 def _places(node: Model, steps: list[str], seen: set[int]) -> Iterator[tuple[str, Model]]:
-    yield ".".join([*steps, kind_of(node.name)] if does_work(node) else steps) or "model", node
+    yield ".".join([*steps, kind_of(node.name)] if does_work(node) else steps) or ROOT, node
     if id(node) not in seen:
         seen.add(id(node))
         for index, child in enumerate(node.layers):

@@ -1,6 +1,6 @@
 """A model with what makes restoring hard: a seed from its node id, and a shared layer.
 
-python -m support.weight_cases save|load FOLDER    in every writable format
+THINC_ENDIAN_SAFE=on python -m support.weight_cases save|load FOLDER    in every writable format
 """
 
 import json
@@ -71,6 +71,7 @@ def save(path):
     thinc.fix_random_seed(0)
     model, optimizer = trained(), scheduled_adam()
     train(model, optimizer, 4)
+    model.layers[3].inc_grad("b", noise(2))  # Still pending when the model is saved.
     save_weights(model, path, optimizer=optimizer, step=4)
     return future(model, optimizer)
 

@@ -1,12 +1,14 @@
 import json
+from collections import Counter
 
 import numpy
 import pytest
 import spacy
+from spacy.training import Example
 from thinc import api as thinc
 
 from support import weight_cases
-from support.corpus import trained_pipeline
+from support.corpus import annotated_docs, trained_pipeline
 from support.helpers import DATA, KNOWN, foreign, same_bits
 from support.known_answers import noise, real_pipeline, with_noise
 from support.weight_cases import IDS, WRITABLE, network, scheduled_adam, snapshot, train, trained
@@ -38,6 +40,42 @@ def test_files_of_format_1_still_load(suffix):
     assert weight_cases.load(DATA / f"weights/format-1{suffix}") == expected
 
 
+def test_spacy_training_with_a_shared_tok2vec_goes_on_as_if_never_stopped(path):
+    def start():
+        nlp = spacy.blank("en")
+        encoder = {"@architectures": "spacy.HashEmbedCNN.v2", "width": 8, "depth": 1}
+        encoder |= {"embed_size": 20, "window_size": 1, "maxout_pieces": 2}
+        encoder |= {"subword_features": False, "pretrained_vectors": None}
+        listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": 8}
+        nlp.add_pipe("tok2vec", config={"model": encoder})
+        nlp.add_pipe("tagger", config={"model": {"tok2vec": listener}})
+        examples = [Example(nlp.make_doc(doc.text), doc) for doc in annotated_docs(nlp.vocab, 4)]
+        return nlp, examples, nlp.initialize(lambda: examples)
+
+    def after_two_steps(nlp, examples, optimizer):
+        for _ in range(2):
+            nlp.update(examples, sgd=optimizer, drop=0.2)
+        return [pipe.model.to_bytes() for _, pipe in nlp.pipeline]
+
+    first, second = start(), start()
+    after_two_steps(*first)
+    save_weights(first[0], path, optimizer=first[2])
+    expected = after_two_steps(*first)
+    load_weights(second[0], path, optimizer=second[2])
+    assert after_two_steps(*second) == expected
+
+
+@pytest.mark.parametrize("with_optimizer", [False, True])
+def test_rolling_back_leaves_no_gradient_of_the_failed_step(path, with_optimizer):
+    model, optimizer = trained(), thinc.Adam() if with_optimizer else None
+    save_weights(model, path, optimizer=optimizer)
+    guesses, backprop = model.begin_update(IDS)
+    backprop(guesses * numpy.nan)
+    load_weights(model, path, optimizer=optimizer)
+    train(model, thinc.Adam(), 1)
+    assert numpy.isfinite(model.predict(IDS)).all()
+
+
 def test_names_come_from_places_and_a_seed_from_a_node_id_comes_back(path):
     model, twin = with_noise(network().initialize()), network().initialize()
     assert model.layers[0].attrs["seed"] != twin.layers[0].attrs["seed"]
@@ -56,6 +94,14 @@ def test_attrs_keep_their_types(path):
     load_weights(twin, path)
     assert repr(twin.attrs["values"]) == repr(values) and "callback" not in twin.attrs
     same_bits(twin.attrs["table"], noise(2))
+
+
+def test_a_counter_stays_a_counter(path):
+    model, twin = (thinc.Linear(2, 2).initialize() for _ in "ab")
+    model.attrs["seen"], twin.attrs["seen"] = Counter("aab"), Counter("c")
+    save_weights(model, path)
+    load_weights(twin, path)
+    assert repr(twin.attrs["seen"]) == repr(Counter("aab"))
 
 
 def test_one_error_lists_every_problem(path):
@@ -122,12 +168,44 @@ def test_a_renamed_layer_brings_its_seed_and_a_foreign_file_warns_of_it(path):
         load_weights(model, path.with_suffix(".npz"))
 
 
+def scaled(factor):
+    scale = thinc.Model("scale", lambda *_: None, attrs={"factor": factor})
+    return thinc.chain(thinc.Linear(2, 2), scale).initialize()
+
+
+def test_layers_without_arrays_follow_their_renamed_neighbours(path):
+    save_weights(thinc.chain(scaled(2), scaled(3)), path)
+    swapped = thinc.chain(scaled(0), scaled(0))
+    load_weights(swapped, path, rename=lambda name: f"{1 - int(name[0])}{name[1:]}")
+    assert [part.layers[1].attrs["factor"] for part in swapped.layers] == [3, 2]
+
+    second_only = scaled(0)
+    load_weights(second_only, path, rename=lambda name: name[2:] if name[0] == "1" else None)
+    assert second_only.layers[1].attrs["factor"] == 3
+
+
+def test_rename_loses_neither_attrs_nor_sharing_in_silence(path):
+    save_weights(scaled(2), path)
+    bare = thinc.Linear(2, 2).initialize()
+    refused(bare, path, "unexpected: the layer 1.scale", rename=lambda name: name[2:])
+    save_weights(linears("aab"), path)
+    wrapped = thinc.chain(thinc.noop(), linears("abc"))
+    refused(wrapped, path, "shared differently", rename=lambda name: f"1.{name}", strict=False)
+
+
 def test_a_shim_is_refused_by_name(path):
     wrapper = thinc.Model("pytorch", lambda *_: None, shims=[thinc.Shim(None)])
     for function in (save_weights, load_weights):
         with pytest.raises(ValueError, match="'pytorch' at 1.pytorch.*Shim"):
             function(thinc.chain(thinc.Linear(2, 2).initialize(), wrapper), path)
     assert not path.exists()
+
+
+def test_a_component_with_another_frameworks_model_is_refused_by_name(path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler", "scorer").model = Counter()
+    with pytest.raises(ValueError, match="'scorer' keeps its state in a Counter"):
+        save_weights(nlp, path)
 
 
 def test_a_schedule_needs_its_step(path):
@@ -152,6 +230,34 @@ def test_a_pipeline_with_other_labels_is_refused(path):
     other.get_pipe("textcat_multilabel").cfg["labels"].reverse()
     with pytest.raises(ValueError, match="other labels: textcat_multilabel"):
         load_weights(other, path)
+
+
+def test_a_lemmatizer_with_other_edit_trees_is_refused(path):
+    def build(*pairs):
+        nlp = spacy.blank("en")
+        nlp.add_pipe("trainable_lemmatizer", config={"min_tree_freq": 1})
+        examples = [Example.from_dict(nlp.make_doc(w), {"lemmas": [lemma]}) for w, lemma in pairs]
+        nlp.initialize(lambda: examples)
+        return nlp
+
+    loans, wired = ("loans", "loan"), ("wired", "wir")
+    save_weights(build(loans, wired), path)
+    assert load_weights(build(loans, wired), path) == []
+    with pytest.raises(ValueError, match="other labels: trainable_lemmatizer"):
+        load_weights(build(wired, loans), path)
+
+
+def test_floret_vectors_with_another_seed_are_refused(path):
+    def build(seed):
+        nlp = spacy.blank("en")
+        hashing = {"minn": 2, "maxn": 3, "hash_count": 2, "hash_seed": seed}
+        nlp.vocab.vectors = spacy.vectors.Vectors(data=noise(9, 4), mode="floret", **hashing)
+        return nlp
+
+    save_weights(build(1), path)
+    assert load_weights(build(1), path) == []
+    with pytest.raises(ValueError, match="other words"):
+        load_weights(build(2), path)
 
 
 def test_released_pipelines_come_back_after_being_zeroed(path):

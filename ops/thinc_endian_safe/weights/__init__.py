@@ -9,10 +9,10 @@ import numpy
 
 from ..atomic import replacing
 from ..byteorder import to_native
-from . import files, loading, manifest, training
+from . import files, loading, manifest, renaming, training
 from .files.npy import holds_only_saved_weights
-from .loading import Rename
 from .plan import Plan
+from .renaming import Rename
 from .state import State
 
 
@@ -21,8 +21,8 @@ def save_weights(
 ) -> None:
     """Write a Thinc model's or a spaCy pipeline's weights, in the format that the suffix names.
 
-    With `optimizer`, its state and the random generators' go in too. `step` is how often its
-    `step_schedules()` has been called, and is required if it has a schedule.
+    With `optimizer`, its state, pending gradients and the random generators' state go in too.
+    `step` is how often its `step_schedules()` has been called, and is required for a schedule.
     """
     path = Path(path)
     writer, state = files.module_for(path, writing=True), State(model)
@@ -60,10 +60,10 @@ def load_weights(
     path, state, plan = Path(path), State(model), Plan()
     arrays, saved, plan.errors = _read(path)
     names = [name for name in arrays if not (saved and name.startswith(training.PREFIX))]
-    sources = loading.renamed(names, rename, plan)
+    sources = renaming.renamed(names, rename, plan)
     matched = {target: arrays[source] for target, source in sources.items()}
     if saved:
-        loading.plan_layers(state, saved, sources, plan)
+        loading.plan_layers(state, saved, names, sources, plan)
     loading.plan_arrays(state, matched, saved, path.suffix.lower() == ".mat", plan)
     if optimizer is not None:
         training.plan_restore(state, optimizer, arrays, saved, sources, plan)

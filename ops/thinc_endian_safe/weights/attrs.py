@@ -2,6 +2,8 @@
 
 import base64
 import copy
+import json
+from collections import Counter, OrderedDict, defaultdict
 from typing import Any
 
 import numpy
@@ -32,12 +34,28 @@ def encode_all(layer: Any) -> dict[str, Any]:
 def decode_all(encoded: dict[str, Any], layer: Any) -> dict[str, Any]:
     def decode(name: str, value: Any) -> Any:
         if not (isinstance(value, dict) and "custom" in value):
-            return _decode(value)
+            return _like(layer.attrs.get(name), _decode(value))
         # A copy, since a custom reader may fill in the object that it is given.
         current = copy.deepcopy(layer.attrs.get(name))
         return deserialize_attr(current, base64.b64decode(value["custom"]), name, layer)
 
-    return {name: decode(name, value) for name, value in encoded.items()}
+    # What is equal already stays, with whatever subclass the model's code gave it.
+    built = encode_all(layer)
+    return {
+        name: decode(name, value)
+        for name, value in encoded.items()
+        if name not in built or json.dumps(built[name]) != json.dumps(value)
+    }
+
+
+def _like(current: Any, value: Any) -> Any:
+    """`value`, as the kind of dict that the model's code expects."""
+    if not (isinstance(current, (defaultdict, Counter, OrderedDict)) and isinstance(value, dict)):
+        return value
+    twin = copy.copy(current)
+    twin.clear()
+    twin.update(value)
+    return twin
 
 
 def _text(data: bytes) -> str:

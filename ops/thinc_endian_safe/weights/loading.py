@@ -1,7 +1,6 @@
 """Matches a file's arrays and manifest to a model."""
 
 import warnings
-from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy
@@ -9,21 +8,8 @@ import numpy
 from . import attrs
 from .manifest import Manifest
 from .plan import Plan
+from .renaming import layer_of, path_translator
 from .state import VECTORS, State, combinator_of
-
-Rename = Mapping[str, str | None] | Callable[[str], str | None] | None
-
-
-def renamed(names: list[str], rename: Rename, plan: Plan) -> dict[str, str]:
-    """From the model's name to the file's. A name that `rename` turns into None is dropped."""
-    sources: dict[str, str] = {}
-    for name in names:
-        target = rename(name) if callable(rename) else (rename or {}).get(name, name)
-        if target in sources:
-            plan.errors.append(f"renamed twice: {sources[target]} and {name} both become {target}")
-        elif target is not None:
-            sources[target] = name
-    return sources
 
 
 def plan_arrays(
@@ -65,6 +51,9 @@ def plan_arrays(
         else:
             layer, parameter = state.parameters[name]
             plan.then(layer.set_param, parameter, layer.ops.asarray(new))
+            # A pending gradient belongs to the weights that are being replaced.
+            if layer.has_grad(parameter):
+                plan.then(layer.set_grad, parameter, layer.ops.asarray(numpy.zeros_like(new)))
 
 
 def warn_of_lost_seeds(state: State, loaded: dict[str, str]) -> None:
@@ -77,36 +66,33 @@ def warn_of_lost_seeds(state: State, loaded: dict[str, str]) -> None:
         )
 
 
-def plan_layers(state: State, saved: Manifest, sources: dict[str, str], plan: Plan) -> None:
-    """Dims, attrs and structure. A layer is matched through its parameters, if it has any."""
-    moved = {_layer_of(target): _layer_of(source) for target, source in sources.items()}
-    same_structure = all(target == source for target, source in sources.items())
+def plan_layers(
+    state: State, saved: Manifest, names: list[str], sources: dict[str, str], plan: Plan
+) -> None:
+    """Dims, attrs and structure. `names` are the file's arrays, and `sources` those in use."""
+    translate = path_translator(names, sources)
+    moved = {translate(path): entry for path, entry in saved["layers"].items()}
+    # With its own arrays a layer has a firmer claim to a place than one that only follows others.
+    moved |= {layer_of(t): saved["layers"].get(layer_of(s)) for t, s in sources.items()}
+    records = {path: entry for path, entry in moved.items() if path and entry}
+    loaded = set(map(layer_of, sources))
+    # Whoever renames says that the structure differs. Then only state that is left over counts.
+    is_renamed = any(target != source for target, source in sources.items())
     for path, layer in state.layers.items():
-        if layer.param_names and path in moved:
-            source = moved[path]
-        elif same_structure and not any(map(layer.has_param, layer.param_names)):
-            source = path
-        else:
+        if path not in loaded and any(map(layer.has_param, layer.param_names)):
             continue
-        if source not in saved["layers"]:
-            if not layer.param_names:
-                plan.missing(f"the layer {path}")
-        elif saved["layers"][source]["combinator"] != combinator_of(layer):
+        if path in records and records[path]["combinator"] == combinator_of(layer):
+            _plan_layer(path, layer, records[path], plan)
+        elif path in records:
             plan.missing(f"the layer {path} ({combinator_of(layer) or layer.name})")
-        else:
-            _plan_layer(path, layer, saved["layers"][source], plan)
-    if same_structure:
-        with_arrays = set(map(_layer_of, saved["arrays"]))
-        for path in (
-            saved["layers"].keys() - state.layers.keys() - with_arrays - state.shared().keys()
-        ):
+        elif not (layer.param_names or is_renamed):
+            plan.missing(f"the layer {path}")
+    for path in records.keys() - state.layers.keys() - loaded - state.shared().keys():
+        if records[path]["attrs"] or not is_renamed:
             plan.unexpected(f"the layer {path}")
-        _check_sharing(state, saved, plan)
+    shared = {translate(path): translate(first) for path, first in saved["shared"].items()}
+    _check_sharing(state, set(records), {p: f for p, f in shared.items() if p and f}, plan)
     _check_meanings(state, saved, sources, plan)
-
-
-def _layer_of(array_name: str) -> str:
-    return array_name.rpartition(".")[0]
 
 
 def _plan_layer(path: str, layer: Any, saved: dict[str, Any], plan: Plan) -> None:
@@ -121,13 +107,13 @@ def _plan_layer(path: str, layer: Any, saved: dict[str, Any], plan: Plan) -> Non
     plan.then(layer.attrs.update, attrs.decode_all(saved["attrs"], layer))
 
 
-def _check_sharing(state: State, saved: Manifest, plan: Plan) -> None:
+def _check_sharing(state: State, saved: set[str], saved_shared: dict[str, str], plan: Plan) -> None:
     shared = state.shared()
-    in_both = (state.layers | shared).keys() & (saved["layers"] | saved["shared"]).keys()
+    in_both = (state.layers | shared).keys() & (saved | saved_shared.keys())
     for path in sorted(in_both):
         here, there = (
             f"the same layer as {each[path]}" if path in each else "a layer of its own"
-            for each in (shared, saved["shared"])
+            for each in (shared, saved_shared)
         )
         if here != there:
             plan.errors.append(
@@ -144,4 +130,6 @@ def _check_meanings(state: State, saved: Manifest, sources: dict[str, str], plan
         if here in labels and labels[here] != saved["labels"].get(there, labels[here]):
             plan.errors.append(f"other labels: {here} does not have the saved ones, in their order")
     if VECTORS in sources and state.vector_keys() not in (None, saved["vector_keys"]):
-        plan.errors.append(f"other words: the rows of {VECTORS} were saved for other keys")
+        plan.errors.append(
+            f"other words: the rows of {VECTORS} were saved for other keys or hashing"
+        )

@@ -1,14 +1,18 @@
 """What there is to save in a model or a pipeline, under names that come from its structure."""
 
+import hashlib
+import json
 from typing import Any, NamedTuple
 
 import numpy
+from thinc.model import Model
 
 from .. import digests
 from ..models import layers_by_path, places, word_vectors_of
 from . import attrs
 
 VECTORS = "vocab.vectors"
+_FLORET_HASHING = ("minn", "maxn", "hash_count", "hash_seed", "bow", "eow")
 
 
 class Parameter(NamedTuple):
@@ -18,6 +22,10 @@ class Parameter(NamedTuple):
     @property
     def value(self) -> Any:
         return self.layer.maybe_get_param(self.name)
+
+    @property
+    def gradient(self) -> Any:
+        return self.layer.maybe_get_grad(self.name)
 
     @property
     def optimizer_key(self) -> tuple[int, str]:
@@ -34,6 +42,13 @@ class State:
                     f"the layer {layer.name!r} at {path} keeps its state in a "
                     f"{type(layer.shims[0]).__name__}, which these files cannot hold. Use that "
                     "framework's own format, or the model's to_disk()."
+                )
+        for name, component in getattr(nlp_or_model, "components", ()):
+            model = getattr(component, "model", None)
+            if not isinstance(model, (Model, bool, str, type(None))):
+                raise ValueError(
+                    f"the component {name!r} keeps its state in a {type(model).__name__}, which "
+                    "these files cannot hold. Use the pipeline's to_disk()."
                 )
         self.parameters = {
             f"{path}.{name}": Parameter(layer, name)
@@ -56,7 +71,7 @@ class State:
     def labels(self) -> dict[str, list[str]]:
         """What each component's outputs stand for. Weights mean nothing under other labels."""
         return {
-            name: list(map(str, getattr(pipe, "move_names", None) or getattr(pipe, "labels", ())))
+            name: _labels_of(pipe)
             for name, pipe in getattr(self._owner, "components", ())
             if any(path.partition(".")[0] == name for path in self.layers)
         }
@@ -65,6 +80,9 @@ class State:
         """A digest of which word has which row."""
         if self.vectors is None:
             return None
+        if getattr(self.vectors, "mode", None) == "floret":
+            settings = [getattr(self.vectors, name) for name in _FLORET_HASHING]
+            return hashlib.sha256(json.dumps(settings).encode()).hexdigest()
         rows = self.vectors.key2row
         keys, values = (numpy.fromiter(part, "uint64") for part in (rows, rows.values()))
         return digests.of_array(numpy.stack([keys, values])[:, keys.argsort()])
@@ -87,6 +105,12 @@ class State:
             "labels": self.labels(),
             "vector_keys": self.vector_keys(),
         }
+
+
+def _labels_of(pipe: Any) -> list[str]:
+    labels = getattr(pipe, "move_names", None) or getattr(pipe, "labels", ())
+    # The trainable lemmatizer's labels are only the numbers of its edit trees.
+    return list(map(getattr(getattr(pipe, "trees", None), "tree_to_str", str), labels))
 
 
 def combinator_of(layer: Any) -> str | None:

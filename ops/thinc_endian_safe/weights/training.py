@@ -1,4 +1,4 @@
-"""What training needs in order to go on exactly: the optimizer, and the random generators."""
+"""What training needs in order to go on exactly: the optimizer, gradients and random state."""
 
 import itertools
 import math
@@ -13,6 +13,7 @@ from .state import State
 
 PREFIX = "optimizer:"
 _TABLES = ("mom1", "mom2", "averages")
+_GRADIENT = "gradient"
 _NO_STEP = (
     "the optimizer has a schedule for {names}, and Thinc does not count its steps. Save with "
     "step=N, where N is how often optimizer.step_schedules() has been called."
@@ -34,10 +35,15 @@ def capture(state: State, optimizer: Any, step: int | None) -> tuple[dict[str, A
         for name, key in keys.items()
         if key in (getattr(optimizer, table) or ())
     }
+    # Gradients can be pending between steps: spaCy updates a shared tok2vec one step late.
+    gradients = {n: p.gradient for n, p in state.parameters.items() if p.gradient is not None}
+    arrays |= {_array_name(_GRADIENT, name): g for name, g in gradients.items() if g.any()}
     counts = optimizer.nr_update
     numpy_state: Any = numpy.random.get_state()
     return arrays, {
         "updates": {name: counts[key] for name, key in keys.items() if key in counts},
+        # Thinc steps a parameter whose gradient is zero, but not one that has none.
+        "with_gradient": list(gradients),
         "keeps_averages": optimizer.averages is not None,
         "scheduled": {name: float(getattr(optimizer, name)) for name in optimizer.schedules},
         # Dropout draws from NumPy's generator, and spaCy shuffles and cuts with Python's.
@@ -62,12 +68,18 @@ def plan_restore(
         (plan.unexpected if saved["keeps_averages"] else plan.missing)("the optimizer's averages")
     for name, source in sources.items():
         if name in state.parameters:
-            key = state.parameters[name].optimizer_key
+            layer, key = state.parameters[name].layer, state.parameters[name].optimizer_key
             values = {table: arrays.get(_array_name(table, source)) for table in _TABLES}
             for table, value in values.items():
-                moved = value if value is None else state.parameters[name].layer.ops.asarray(value)
+                moved = value if value is None else layer.ops.asarray(value)
                 plan.then(_put, getattr(optimizer, table), key, moved)
             plan.then(_put, optimizer.nr_update, key, saved["updates"].get(source))
+            gradient = None
+            if source in saved["with_gradient"]:
+                gradient = arrays.get(_array_name(_GRADIENT, source))
+                gradient = numpy.zeros_like(arrays[source]) if gradient is None else gradient
+                gradient = layer.ops.asarray(gradient)
+            plan.then(_put, layer._params._grads, key, gradient)
     _plan_schedules(optimizer, saved["scheduled"], manifest["step"], plan)
     version, words, gauss = saved["python_random"]
     plan.then(random.setstate, (version, tuple(words), gauss))

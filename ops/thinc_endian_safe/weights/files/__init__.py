@@ -4,6 +4,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...formats.npy import PickleInsideError
+
 
 class Contents(NamedTuple):
     arrays: dict[str, Any]  # In whatever byte order the library gave them.
@@ -57,6 +59,8 @@ def read(path: Path, suffix: str | None = None) -> Contents:
         return module.read(path)
     except PermissionError:
         raise
+    except PickleInsideError as error:
+        raise PickleInsideError(f"cannot read {path}: {error}") from None
     except Exception as error:  # Each library has its own exceptions for a damaged file.
         cause = str(error) or type(error).__name__
         raise ValueError(
