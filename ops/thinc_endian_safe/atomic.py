@@ -32,6 +32,14 @@ def replacing(destination: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def is_replaceable(path: Path, start: bytes) -> bool:
+    """Whether writing here would lose nothing but an earlier output, which begins with `start`."""
+    if not path.is_file():
+        return not path.exists()
+    with path.open("rb") as file:
+        return file.read(len(start)) in (start, b"")
+
+
 def _exchange(draft: Path, destination: Path) -> None:
     """A rename cannot replace a folder that has files in it, but Linux can swap the two."""
     at_cwd, exchange = -100, 2

@@ -1,7 +1,9 @@
 import errno
 import hashlib
+import os
 import pickle
 import random
+import shutil
 import zlib
 from pathlib import Path
 
@@ -115,6 +117,40 @@ def test_convert_takes_one_file_under_any_name(old, tmp_path):
     assert (tmp_path / "renamed").read_bytes() == handmade.kb_contents("little")
 
 
+def test_convert_keeps_every_array_of_an_npy_file_and_an_npzs_compression(tmp_path):
+    for order in "<>":
+        (tmp_path / order).mkdir()
+        with (tmp_path / order / "several.npy").open("wb") as file:
+            for dtype in ("u1", "f4", "i8"):
+                numpy.save(file, numpy.arange(9).astype(order + dtype))
+            file.write(b"a trailer")
+    numpy.savez_compressed(tmp_path / ">/zeros.npz", zeros=numpy.zeros(10**5, ">f4"))
+    endian_safe("convert", tmp_path / ">", tmp_path / "new")
+    converted = contents(tmp_path / "new")
+    assert converted["several.npy"] == contents(tmp_path / "<")["several.npy"]
+    assert len(converted["zeros.npz"]) < 10**4
+
+
+def test_convert_reaches_the_scores_of_span_groups(tmp_path):
+    for order in "<>":
+        scores = handmade.tagged(noise(2).astype(order + "f4"))
+        group = srsly.msgpack_dumps({"name": "sc", "attrs": {"scores": scores}, "spans": []})
+        doc = srsly.msgpack_dumps({"spans": srsly.msgpack_dumps({group: ["sc"]})})
+        (tmp_path / order).write_bytes(doc)
+    endian_safe("convert", tmp_path / ">", tmp_path / "new")
+    assert (tmp_path / "new").read_bytes() == (tmp_path / "<").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "name, size",
+    [("tagger/model", 0), ("vocab/vectors", 0), ("vocab/lookups.bin", 0), ("meta.json", 20)],
+)
+def test_a_file_that_was_cut_short_is_not_taken_for_text(pipeline, tmp_path, name, size):
+    os.truncate(shutil.copytree(pipeline, tmp_path / "cut") / name, size)
+    files = endian_safe("convert", tmp_path / "cut", tmp_path / "new", "--json", expect=1)["files"]
+    assert [file["path"] for file in files if "truncated" in file["reason"]] == [name]
+
+
 def test_convert_names_what_it_cannot_convert(old, vocab, tmp_path):
     add_hopeless(old, vocab)
     (old / "custom").write_bytes(b"\0\1\2")
@@ -140,7 +176,8 @@ def test_convert_never_writes_over_anything(old, tmp_path):
     (tmp_path / "taken/notes").write_text("mine")
     before = contents(tmp_path)
     for name in ("old", "link", "old/inside", ".", "taken", "taken/notes", "absent/new"):
-        assert "error:" in endian_safe("convert", old, tmp_path / name, expect=2)
+        for options in ([], ["--dry-run"]):
+            assert "error:" in endian_safe("convert", old, tmp_path / name, *options, expect=2)
     assert contents(tmp_path) == before
 
 

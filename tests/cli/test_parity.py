@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 import numpy
 import pytest
+import spacy
 
 from support.command import endian_safe
 from support.damage import mutations
@@ -71,6 +72,7 @@ def test_a_changed_weight_is_traced_to_its_layer_and_reported(pipeline, record, 
     assert report["changed_files"] == {"tok2vec/model": "changed"}
     assert report["differences"][0]["text"] == HOSTILE
 
+    endian_safe("verify", tmp_path / "changed", record, "--report", page, expect=1)  # Replaces it.
     parsed = Tags(page.read_text("utf8"))
     assert "script" not in parsed.tags and HOSTILE in parsed.text
     assert parsed.tags.count("rect") == len(report["layers"]) > 10
@@ -101,6 +103,18 @@ def test_a_new_nan_fails_at_any_tolerance(pipeline, record, tmp_path):
 def test_a_weight_of_the_parsers_compiled_step_is_traced_too(pipeline, record, tmp_path):
     report = verify_changed(pipeline, record, tmp_path, "parser", "linear", "b", add(99, 1))
     assert report["first_divergence"]["path"].startswith("parser.")
+
+
+def test_a_disabled_component_is_never_blamed(pipeline, tmp_path):
+    nlp, texts, record = spacy.load(pipeline), tmp_path / "texts.txt", tmp_path / "record"
+    nlp.disable_pipe("tagger")
+    nlp.to_disk(tmp_path / "before")
+    nlp.add_pipe("attribute_ruler").add([[{"ORTH": "Omar"}]], {"LEMMA": "changed"})
+    nlp.to_disk(tmp_path / "after")
+    texts.write_text("Omar lost the policy .")
+    endian_safe("record", tmp_path / "before", texts, "-o", record)
+    report = verify_changed(tmp_path / "after", record, tmp_path, "tagger", "softmax", "b", add(1))
+    assert report["changed_parameters"] and report["first_divergence"] is None
 
 
 @pytest.mark.parametrize(
@@ -165,6 +179,8 @@ def test_bad_input_exits_2_and_writes_nothing(pipeline, record, tmp_path):
         (["record", pipeline, texts, "-o", texts], "is not a record"),
         (["verify", pipeline, texts], "is not a record"),
         (["verify", pipeline, record, "--report", record], "cannot write the report"),
+        (["verify", pipeline, record, "--report", texts], "cannot write the report"),
+        (["verify", pipeline, record, "--code", tmp_path / "absent.py"], "cannot import"),
         (["verify", pipeline, record, "--tolerance", "nan"], "tolerance"),
     ]:
         assert message in endian_safe(*arguments, "--json", expect=2)["error"]

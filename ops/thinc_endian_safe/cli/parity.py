@@ -3,11 +3,15 @@ from typing import Annotated
 
 import typer
 
-from ..atomic import replacing
+from ..atomic import is_replaceable, replacing
 from ..parity import wording
 from .output import AsJson, Report, bad_input_exits, finish, print_notes, print_table, progress_bar
 
 Pipeline = Annotated[str, typer.Argument(help="A spaCy pipeline's package name or folder.")]
+Code = Annotated[
+    Path | None,
+    typer.Option("--code", "-c", help="A Python file that registers custom components."),
+]
 _DOCUMENTS_ON_SCREEN = 5
 
 
@@ -21,13 +25,14 @@ def record(
     encoding: Annotated[
         str | None, typer.Option(help="The texts' encoding, if not UTF-8, UTF-16 or UTF-32.")
     ] = None,
+    code: Code = None,
     as_json: AsJson = False,
 ) -> None:
     """Save everything that a pipeline says about some texts, to verify on another host."""
     with bad_input_exits(as_json), progress_bar("Recording") as progress:
         from ..parity.record import record
 
-        report = record(pipeline, texts, output, sample, encoding, progress)
+        report = record(pipeline, code, texts, output, sample, encoding, progress)
     finish(report, as_json, _show_record)
 
 
@@ -41,18 +46,17 @@ def verify(
     page: Annotated[
         Path | None, typer.Option("--report", help="Write an HTML page for an auditor.")
     ] = None,
+    code: Code = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a record's texts again, and find the first layer that answers differently."""
     with bad_input_exits(as_json), progress_bar("Verifying") as progress:
-        from ..parity.page import render
+        from ..parity.page import START, render
         from ..parity.verify import verify
 
-        if page and (
-            page.resolve() == record.resolve() or page.is_dir() or not page.parent.is_dir()
-        ):
+        if page and not (page.parent.is_dir() and is_replaceable(page, START.encode())):
             raise ValueError(f"cannot write the report to {page}: name a new file in a folder")
-        report = verify(pipeline, record, 0 if exact else tolerance, progress)
+        report = verify(pipeline, code, record, 0 if exact else tolerance, progress)
         if page:
             with replacing(page) as draft:
                 draft.write_text(render(report), "utf8", errors="backslashreplace")

@@ -57,9 +57,12 @@ def map_maps(value: Any, convert: Callable[[dict[Any, Any]], Any]) -> Any:
     if not isinstance(value, dict):
         return value
     if not is_array(value):
+        # Each span group of a Doc is a message that is stored as a key.
+        keys = [map_maps(key, convert) if isinstance(key, bytes) else key for key in value]
         values = list(value.values())
         items = map_maps(values, convert)
-        value = value if items is values else dict(zip(value, items))
+        if items is not values or any(map(operator.is_not, keys, value)):
+            value = dict(zip(keys, items))
     return convert(value)
 
 

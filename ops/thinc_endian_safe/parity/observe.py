@@ -1,31 +1,27 @@
 """Runs a pipeline and writes down what it did, the same way for `record` and for `verify`."""
 
 import hashlib
-import json
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy
 
 from .. import digests, folders, host
-from ..byteorder import to_native
 from ..models import does_work, layers_by_path
+from . import annotations
 from .recordfile import Frame
-
-_TOKEN_ATTRIBUTES = (
-    *("text", "whitespace_", "norm_", "tag_", "pos_", "morph", "lemma_", "dep_"),
-    *("is_sent_start", "ent_iob_", "ent_type_", "ent_kb_id_", "ent_id_"),
-)
 
 
 class Observer:
     """Loads a pipeline of its own, and taps each layer that does work."""
 
-    def __init__(self, pipeline: str) -> None:
-        self.name, self.nlp = pipeline, _load(pipeline)
+    def __init__(self, pipeline: str, code: Path | None) -> None:
+        self.name, self.nlp = pipeline, _load(pipeline, code)
         self.layers = {p: n for p, n in layers_by_path(self.nlp).items() if does_work(n)}
         self.calls: list[Frame] = []  # Of the last batch, as far as it got.
         self._sampled = False
+        self._opaque_types: set[str] = set()
         for path, node in self.layers.items():
             node._func = self._tap(path, node._func)
 
@@ -36,7 +32,9 @@ class Observer:
         return {
             "pipeline": self.name,
             "host": {**host.describe(), "reference_arithmetic": selfcheck.gemm_is_right()},
-            "files": {name: digests.of_file(path) for name, path in files.items()},
+            "files": {
+                name: digests.of_file(path) for name, path in files.items() if path.is_file()
+            },
             "parameters": {
                 path: {
                     name: digests.of_array(node.get_param(name))
@@ -51,10 +49,18 @@ class Observer:
         self.calls, self._sampled = [], sampled
         docs = self.nlp.pipe(texts, batch_size=len(texts))
         documents = [
-            {"text": text, "place": place, **_describe(doc)}
+            {"text": text, "place": place, **annotations.describe(doc, self._opaque_types)}
             for text, place, doc in zip(texts, places, docs, strict=True)
         ]
         return {"documents": documents, "sampled": sampled, "calls": self.calls}
+
+    def notes(self) -> list[str]:
+        if not self._opaque_types:
+            return []
+        return [
+            f"User data of type {', '.join(sorted(self._opaque_types))} was not compared. Give the "
+            "class a __repr__ that shows its value, or make it a dataclass."
+        ]
 
     def _tap(self, path: str, forward: Callable[..., Any]) -> Callable[..., Any]:
         def tapped(model: Any, X: Any, is_train: bool) -> Any:
@@ -76,64 +82,31 @@ class Observer:
         return tapped
 
 
-def _load(pipeline: str) -> Any:
+def _load(pipeline: str, code: Path | None) -> Any:
     try:
         import spacy
     except ImportError:
         raise ImportError("this command needs spaCy: pip install 'spacy>=3.8,<3.9'") from None
     try:
+        if code:
+            spacy.util.import_file("python_code", code)
+    except Exception as error:
+        raise ValueError(f"cannot import {code}: {type(error).__name__}: {error}") from error
+    try:
         return spacy.load(pipeline)
     except Exception as error:  # A damaged file can fail in any way.
-        raise ValueError(f"cannot load the pipeline {pipeline}: {error}") from error
+        hint = "\nIf it has custom components, name their file with --code." * (
+            "E002" in str(error)
+        )
+        raise ValueError(f"cannot load the pipeline {pipeline}: {error}{hint}") from error
 
 
 def _arrays_in(value: Any) -> Iterator[Any]:
     if isinstance(value, numpy.ndarray):
         if value.dtype.kind in "fiub":
-            yield _canonical(value)
+            yield annotations.canonical(value)
     elif isinstance(value, (list, tuple)):
         for item in value:
             yield from _arrays_in(item)
     elif hasattr(value, "lengths"):  # Ragged or Padded
         yield from _arrays_in((value.data, value.lengths))
-
-
-def _canonical(array: Any) -> Any:
-    """Native, and with one kind of NaN: x86 and s390x give theirs different signs."""
-    array = to_native(numpy.asarray(array))
-    if array.dtype.kind == "f" and (missing := numpy.isnan(array)).any():
-        return numpy.where(missing, array.dtype.type("nan"), array)
-    return array
-
-
-def _describe(doc: Any) -> Frame:
-    """`tokens` and `labels` must match exactly. `numbers` may differ by the tolerance."""
-    tokens = {
-        name.rstrip("_"): [str(getattr(token, name)) for token in doc] for name in _TOKEN_ATTRIBUTES
-    }
-    tokens["head"] = [str(token.head.i) for token in doc]
-    labels, numbers = {}, {"tensor": doc.tensor, "vector": doc.vector}
-    if doc.vocab.vectors.size:
-        numbers["token vectors"] = [token.vector for token in doc]
-    for name, group in doc.spans.items():
-        spans = [[span.start, span.end, span.label_, span.kb_id_, span.id_] for span in group]
-        labels[f"spans {name}"] = json.dumps(spans, ensure_ascii=False)
-        if "scores" in group.attrs:
-            numbers[f"span scores {name}"] = group.attrs["scores"]
-    if doc.cats:
-        # However close two scores are, a different winner is a different answer.
-        labels["top category"] = str(max(doc.cats, key=doc.cats.get))
-        labels["categories over 0.5"] = ", ".join(str(c) for c, p in doc.cats.items() if p > 0.5)
-        numbers.update({f"cats {label}": float(score) for label, score in doc.cats.items()})
-    for key, value in doc.user_data.items():
-        name = f"user data {key}"
-        is_number = isinstance(value, (float, numpy.number, numpy.ndarray))
-        if is_number and numpy.asarray(value).dtype.kind in "fiub":
-            numbers[name] = value
-        else:
-            labels[name] = json.dumps(value, skipkeys=True, default=lambda o: type(o).__name__)
-    return {
-        "tokens": tokens,
-        "labels": labels,
-        "numbers": {k: _canonical(v) for k, v in numbers.items()},
-    }

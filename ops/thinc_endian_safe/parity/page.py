@@ -10,6 +10,7 @@ from . import wording
 from .wording import Report
 
 _COLOURS = {"bit-identical": "#1a7f37", "within tolerance": "#9a6700", "different": "#cf222e"}
+START = '<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Parity report</title>'
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; max-width: 62rem; margin: 2rem auto;
        padding: 0 1rem; overflow-wrap: anywhere }
@@ -31,11 +32,11 @@ _LABEL_WIDTH, _BAR_WIDTH, _ROW_HEIGHT = 330, 480, 16
 def render(report: Report) -> str:
     colour = _COLOURS[report["verdict"]]
     parts = [
-        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+        START,
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; """
         """style-src 'unsafe-inline'">""",
-        f"<title>Parity report</title><style>{_STYLE}</style></head><body><h1>Parity report</h1>",
+        f"<style>{_STYLE}</style></head><body><h1>Parity report</h1>",
         f'<p class="verdict" style="border-color: {colour}">{escape(wording.verdict(report))}</p>',
         *map(_paragraph, report["notes"]),
         *_setting(report),

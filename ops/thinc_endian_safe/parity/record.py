@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..atomic import replacing
+from ..atomic import is_replaceable, replacing
 from . import Progress, recordfile
 from .observe import Observer
 from .texts import Text, read_texts
@@ -13,13 +13,19 @@ _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 32, 20_000
 
 
 def record(
-    pipeline: str, texts: Path, output: Path, sample: int, encoding: str | None, progress: Progress
+    pipeline: str,
+    code: Path | None,
+    texts: Path,
+    output: Path,
+    sample: int,
+    encoding: str | None,
+    progress: Progress,
 ) -> dict[str, Any]:
     if not texts.exists() or texts.is_dir():
         raise FileNotFoundError(f"{texts} is not a file of texts")
-    if output.exists() and not _is_replaceable(output):
+    if not is_replaceable(output, recordfile.MAGIC):
         raise FileExistsError(f"{output} exists and is not a record, so it is left alone")
-    observer = Observer(pipeline)
+    observer = Observer(pipeline, code)
     header = observer.header()
     documents = tokens = sampled = 0
     with replacing(output) as draft, draft.open("wb") as file:
@@ -44,7 +50,7 @@ def record(
         "tokens": tokens,
         "sampled": sampled,
         "host": header["host"],
-        "notes": arithmetic_notes(header["host"], "This host"),
+        "notes": arithmetic_notes(header["host"], "This host") + observer.notes(),
     }
 
 
@@ -56,13 +62,6 @@ def arithmetic_notes(host: dict[str, Any], who: str) -> list[str]:
         "does on AVX-512, on recent AMD and on Arm. Expect equality within the tolerance, or run "
         "it with THINC_ENDIAN_SAFE=on for identical bits."
     ]
-
-
-def _is_replaceable(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(recordfile.MAGIC)) in (recordfile.MAGIC, b"")
 
 
 def _batches(texts: Iterable[Text], sample: int) -> Iterator[tuple[list[Text], bool]]:

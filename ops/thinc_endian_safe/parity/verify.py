@@ -17,13 +17,15 @@ _SHOWN_DOCUMENTS, _SHOWN_DIFFERENCES, _SHOWN_CHARACTERS = 20, 10, 300
 _VERDICTS = ("bit-identical", "within tolerance", "different")
 
 
-def verify(pipeline: str, path: Path, tolerance: float, progress: Progress) -> dict[str, Any]:
+def verify(
+    pipeline: str, code: Path | None, path: Path, tolerance: float, progress: Progress
+) -> dict[str, Any]:
     """Run the record's texts again and compare. A tolerance of 0 asks for identical bits."""
     if not (0 <= tolerance < math.inf):
         raise ValueError(f"the tolerance must be a number of at least 0, not {tolerance}")
     with path.open("rb") as file:
         reader = recordfile.Reader(file, path)
-        observer = Observer(pipeline)
+        observer = Observer(pipeline, code)
         recorded, here = reader.header, observer.header()
         tally = _Tally(tolerance)
         for batch in reader:
@@ -53,7 +55,7 @@ def verify(pipeline: str, path: Path, tolerance: float, progress: Progress) -> d
         "record": {"path": str(path), "sha256": digests.of_file(path)},
         "recorded": {"pipeline": recorded["pipeline"], "host": recorded["host"]},
         "verified": {"pipeline": here["pipeline"], "host": here["host"]},
-        "notes": notes if tally.level else [],
+        "notes": (notes if tally.level else []) + observer.notes(),
     }
 
 
@@ -133,7 +135,9 @@ class _Tally:
         if Level.DIFFERENT in self._first_by_level:
             return self._first_by_level[Level.DIFFERENT]
         # The parser scores its steps in compiled code, where no output can be tapped.
-        for path, name in changed_parameters if self.level else ():
+        enabled = observer.nlp.pipe_names
+        suspects = [pair for pair in changed_parameters if pair[0].partition(".")[0] in enabled]
+        for path, name in suspects if self.level else ():
             layer = observer.layers[path]
             gap = Gap(self.level, detail=f"its parameter {name} differs")
             row = self._worst_by_layer.get(path, (gap, {}))[1]

@@ -24,16 +24,21 @@ def convert(
     _check_destination(source, destination)
     files = folders.files(source)
     results: list[dict[str, Any]] = []
+    planned: dict[str, str] = {}  # The digest of each file that the destination gets.
     written = False
 
     def convert_all(draft: Path | None) -> None:
         for name, path in files.items():
             target = draft / name if draft and source.is_dir() else draft
-            results.append({"path": name, **_convert_file(path, target)})
+            result, digest = _convert_file(path, target)
+            results.append({"path": name, **result})
+            if digest:
+                planned[name if source.is_dir() else destination.name] = digest
             progress(len(results) / len(files))
 
     if dry_run:
         convert_all(None)
+        _already_there(planned, destination)
     else:
         with contextlib.suppress(_NothingToPublish), replacing(destination) as draft:
             for folder in (source, *folders.entries(source)) if source.is_dir() else ():
@@ -41,9 +46,7 @@ def convert(
                     mode = folder.stat().st_mode & 0o777 | 0o700
                     (draft / folder.relative_to(source)).mkdir(mode)
             convert_all(draft)
-            if all(result["action"] == "left out" for result in results) and files:
-                raise _NothingToPublish
-            if _already_there(draft, destination):
+            if (files and not planned) or _already_there(planned, destination):
                 raise _NothingToPublish
             written = True
     return {
@@ -70,16 +73,11 @@ def _check_destination(source: Path, destination: Path) -> None:
         raise FileNotFoundError(f"the folder {there.parent} does not exist")
 
 
-def _already_there(draft: Path, destination: Path) -> bool:
-    """Whether an earlier run wrote the same. Anything else at the destination is kept."""
-
-    def contents(root: Path) -> Any:
-        found = {name: digests.of_file(path) for name, path in folders.files(root).items()}
-        return found if root.is_dir() else list(found.values())
-
+def _already_there(planned: dict[str, str], destination: Path) -> bool:
+    """Whether an earlier run wrote the same. Anything else at the destination is refused."""
     if not destination.exists() or (destination.is_dir() and not any(destination.iterdir())):
         return False
-    if contents(draft) != contents(destination):
+    if planned != {name: digests.of_file(p) for name, p in folders.files(destination).items()}:
         raise FileExistsError(
             f"{destination} exists already, with other contents. Name a new path."
         )
@@ -99,27 +97,30 @@ def _plan(path: Path, finding: Finding) -> tuple[str, str]:
     return "copied unchecked" if keep else "left out", finding.evidence
 
 
-def _convert_file(path: Path, target: Path | None) -> dict[str, Any]:
+def _convert_file(path: Path, target: Path | None) -> tuple[dict[str, Any], str | None]:
+    """The file's row in the report, and the digest of its copy unless it is left out."""
     finding = examine(path)
     action, reason = _plan(path, finding)
-    if target and action != "left out":
-        if action == "converted" and finding.convert:
-            data = finding.convert()
-            target.write_bytes(data)
-            expected = hashlib.sha256(data).hexdigest()
-        else:
-            shutil.copyfile(path, target)
-            expected = digests.of_file(path)
-        # A private corpus stays private.
-        target.chmod(path.stat().st_mode & 0o777 | 0o200)
-        if digests.of_file(target) != expected or (
-            action == "converted" and not examine(target, path.name).is_portable
-        ):
-            raise OSError(f"{path} did not read back as it was written, so nothing was kept")
-    return {
+    row = {
         "kind": finding.kind,
         "order": finding.order,
         "action": action,
         "reason": reason,
         "warnings": finding.warnings,
     }
+    if action == "left out":
+        return row, None
+    data = finding.convert() if action == "converted" and finding.convert else None
+    digest = digests.of_file(path) if data is None else hashlib.sha256(data).hexdigest()
+    if target:
+        if data is None:
+            shutil.copyfile(path, target)
+        else:
+            target.write_bytes(data)
+        # A private corpus stays private.
+        target.chmod(path.stat().st_mode & 0o777 | 0o200)
+        if digests.of_file(target) != digest or (
+            data is not None and not examine(target, path.name).is_portable
+        ):
+            raise OSError(f"{path} did not read back as it was written, so nothing was kept")
+    return row, digest

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import zlib
 from collections import Counter
 from collections.abc import Callable
@@ -21,6 +22,11 @@ _HEAD_BYTES = 65536
 # What spaCy and Thinc call their msgpack files. One of these that does not parse is damaged.
 _MSGPACK_NAMES = ("model", "moves", "tokenizer", "key2row", "trees", "patterns")
 _MSGPACK_SUFFIXES = (".bin", ".msgpack", ".doc")
+_JSON_NAMES = ("strings.json", "meta.json", "cfg", "vectors.cfg")
+# An empty file would pass for text, and is what a full disk leaves.
+_NEVER_EMPTY = (*_MSGPACK_NAMES, *_JSON_NAMES, "vectors", "config.cfg")
+_NEVER_EMPTY_SUFFIXES = (*_MSGPACK_SUFFIXES, ".npy")
+_TEXT = "text has no byte order, or states it"
 _WEIGHT_SUFFIXES = (".safetensors", ".npz", ".h5", ".hdf5", ".mat", ".onnx")
 _PICKLE_SUFFIXES = (".pickle", ".pkl", ".joblib")
 _UNICODE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -57,6 +63,8 @@ def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]
         return kind, lambda _: Finding(kind, order, evidence)
 
     is_zlib = head[:2] in (b"x\x01", b"x\x9c", b"x\xda")
+    if not head and (path.name in _NEVER_EMPTY or path.suffix in _NEVER_EMPTY_SUFFIXES):
+        raise ValueError("the file is truncated: it is empty")
     if head.startswith(npy.MAGIC):
         return "npy", _npy
     if path.suffix.lower() in _WEIGHT_SUFFIXES:
@@ -77,8 +85,10 @@ def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]
         return fixed("pickle", "unknown", "a pickle can run code, so it is never opened")
     if head.startswith(recordfile.MAGIC):
         return fixed("record", "neutral", "records are read alike on every host")
+    if path.name in _JSON_NAMES and head[:1] in b"[{":
+        return "text", _json
     if _is_text(head):
-        return fixed("text", "neutral", "text has no byte order, or states it")
+        return fixed("text", "neutral", _TEXT)
     if msgpack.starts_like_a_container(head):
         return "msgpack", _msgpack
     return fixed("other", "unknown", "not a format of spaCy or Thinc")
@@ -103,16 +113,30 @@ def _npy(path: Path) -> Finding:
     def convert() -> Any:
         converted = io.BytesIO()
         with path.open("rb") as file:
-            npy.write(converted, npy.read(file, path.stat().st_size))
+            while npy.is_next(file):
+                npy.write(converted, npy.read(file, size))
+            converted.write(file.read())
         return converted.getbuffer()
 
+    size = path.stat().st_size
     with path.open("rb") as file:
-        shape, dtype = npy.read_header(file, path.stat().st_size)
-        file.seek(-100 if path.stat().st_size > 100 else 0, io.SEEK_END)
+        headers = list(npy.headers(file, size))
+        file.seek(max(size - 100, 0))
         if b'\\"sha256\\": ' in file.read():  # The end of a manifest.
             return weight_files.examine(path, ".npy")
+    shape, dtype = headers[0]
     evidence = f"its header says {dtype.str}, shape {shape}"
-    return Finding("npy", combined(orders_of(dtype)), evidence, convert=convert)
+    evidence += f", and {len(headers) - 1:,} more follow" * (len(headers) > 1)
+    orders = (order for _, dtype in headers for order in orders_of(dtype))
+    return Finding("npy", combined(orders), evidence, convert=convert)
+
+
+def _json(path: Path) -> Finding:
+    try:
+        json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"the JSON is truncated or corrupt: {error}") from None
+    return Finding("text", "neutral", _TEXT)
 
 
 def _knowledge_base(path: Path) -> Finding:

@@ -1,6 +1,7 @@
 """Examines the formats of `save_weights`."""
 
 import io
+import zipfile
 from pathlib import Path
 
 from ..byteorder import orders_of
@@ -26,7 +27,9 @@ def examine(path: Path, suffix: str | None = None) -> Finding:
 
     def convert() -> bytes:
         converted = io.BytesIO()
-        npz.write(converted, contents)
+        with zipfile.ZipFile(path) as archive:
+            compression = max(entry.compress_type for entry in archive.infolist())
+        npz.write(converted, contents, compression)
         return converted.getvalue()
 
     return Finding(

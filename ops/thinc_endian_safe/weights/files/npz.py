@@ -11,12 +11,16 @@ from ..manifest import KEY
 from . import Contents
 
 
-def write(path: Path | IO[bytes], contents: Contents) -> None:
+def write(
+    path: Path | IO[bytes], contents: Contents, compression: int = zipfile.ZIP_STORED
+) -> None:
     texts = {key: numpy.frombuffer(text.encode(), "u1") for key, text in contents.metadata.items()}
     with zipfile.ZipFile(path, "w") as archive:
         for name, array in (contents.arrays | texts).items():
             # Fixed attributes, so that equal weights give equal files.
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+            entry = zipfile.ZipInfo(f"{name}.npy")
+            entry.compress_type = compression
+            with archive.open(entry, "w", force_zip64=True) as member:
                 npy.write(member, array)
 
 
