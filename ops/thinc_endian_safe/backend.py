@@ -7,10 +7,11 @@ from typing import Any, TypeVar, cast
 
 import numpy
 from numpy.typing import ArrayLike, DTypeLike, NDArray
-from thinc.backends import NumpyOps, get_ops
+from thinc.backends import get_ops
 
 from . import _kernels, lstm, settings, sums
 from .byteorder import to_native
+from .lenient import LenientOps
 
 Array = NDArray[Any]
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -27,7 +28,7 @@ def _float32_only(method: Method) -> Method:
         first = args[0] if args else kwargs.get(first_name)
         if isinstance(first, numpy.ndarray) and first.dtype.char == "f":
             return method(ops, *args, **kwargs)
-        return getattr(NumpyOps, method.__name__)(ops, *args, **kwargs)
+        return getattr(LenientOps, method.__name__)(ops, *args, **kwargs)
 
     return cast(Method, dispatch)
 
@@ -39,7 +40,7 @@ def _stored(result: Array, target: Array, inplace: bool) -> Array:
     return target
 
 
-class EndianSafeOps(NumpyOps):
+class EndianSafeOps(LenientOps):
     """Gives, on any host, the bits that stock Thinc gives on x86 with AVX2.
 
     `use_blis=False` hands gemm to NumPy's BLAS, as in NumpyOps, and gives up those bits.

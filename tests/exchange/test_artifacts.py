@@ -26,7 +26,7 @@ def test_everything_crosses(saved, writer, reader):
     )
     names = list(ARTIFACTS)
     if reader == "s390x_numpy1":  # NumPy 1.24 cannot open NumPy 2's pickles on any host.
-        names = [name for name in names if name.split(".")[1] not in PICKLERS]
+        names = [name for name in names if name.split(".")[-1] not in PICKLERS]
     assert {name: found[name] for name in names if found[name] != expected[name]} == {}
 
 

@@ -56,6 +56,43 @@ def test_float64_goes_to_stock(ops):
     same_bits(ops.maxout(X=X)[0], X.max(axis=2))
 
 
+LENGTHS, WHICH = numpy.array([1, 3], "i"), numpy.array([[0, 0, 0], [2, 0, 1]], "i")
+STOCKS_OWN_LOOPS = {
+    "relu": [noise(4, 3)],
+    "backprop_relu": [noise(4, 3), noise(4, 3, seed=1)],
+    "backprop_maxout": [noise(2, 3), WHICH, 3],
+    **dict.fromkeys(["reduce_sum", "reduce_mean", "reduce_max"], (noise(4, 3), LENGTHS)),
+    **dict.fromkeys(["backprop_reduce_sum", "backprop_reduce_mean"], (noise(2, 3), LENGTHS)),
+    "backprop_reduce_max": [noise(2, 3), WHICH, LENGTHS],
+}
+
+
+@pytest.mark.parametrize("dtype", ["f", "d"])
+@pytest.mark.parametrize("name", STOCKS_OWN_LOOPS)
+def test_stocks_own_loops_take_any_layout_and_index_type(ops, name, dtype):
+    def given(value, rng=None):
+        if not isinstance(value, numpy.ndarray):
+            return value
+        if value.dtype.kind == "f":
+            return disguise(rng, value.astype(dtype)) if rng else value.astype(dtype)
+        return disguise(rng, value.astype(rng.choice(list("bHiqQ")))) if rng else value
+
+    rng, arguments = numpy.random.RandomState(0), STOCKS_OWN_LOOPS[name]
+    expected = getattr(STOCK, name)(*map(given, arguments))
+    for _ in range(10):
+        same_bits(getattr(ops, name)(*(given(each, rng) for each in arguments)), expected)
+
+
+def test_in_place_reaches_a_strided_array_and_only_that(ops):
+    X = -numpy.ones((2, 4), "f")
+    view = X[:, ::2]
+    assert ops.relu(view, inplace=True) is view and X.tolist() == [[0, -1, 0, -1]] * 2
+    with pytest.raises(ValueError, match="read-only"):
+        ops.relu(read_only(X), inplace=True)
+    with pytest.raises(IndexError, match="32 bits"):
+        ops.reduce_sum(X, numpy.array([2**32 + 2]))
+
+
 def test_adam_refuses_a_read_only_moment_before_it_writes(ops):
     weights = noise(5)
     with pytest.raises(ValueError, match="mom2 is read-only"):

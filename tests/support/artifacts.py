@@ -176,6 +176,13 @@ def own_bytes(blank):
     return in_bytes(lambda thing: thing.to_bytes(), lambda data: blank().from_bytes(data))
 
 
+def pickled_dict(blank):
+    return in_bytes(
+        lambda thing: pickle.dumps(thing.to_dict(), 5),
+        lambda data: blank().from_dict(pickle.loads(data)),
+    )
+
+
 def dumps_out_of_band(thing):
     buffers = []
     data = pickle.dumps(thing, 5, buffer_callback=buffers.append)
@@ -220,6 +227,8 @@ FILES = {
     "vocab.disk": on_disk(lambda path: Vocab().from_disk(path)),
     "floret.disk": on_disk(lambda path: Vocab().from_disk(path)),
     "network.bin": own_bytes(network),
+    "network.dict.pickle5": pickled_dict(network),
+    "doc.dict.pickle5": pickled_dict(lambda: Doc(Vocab())),
     **{f"{kind}.{way}": io for kind in KINDS for way, io in PICKLERS.items()},
 }
 ARTIFACTS = {name: Artifact(*KINDS[name.split(".")[0]], *io) for name, io in FILES.items()}

@@ -109,6 +109,9 @@ def msgpack(folder):
     loaded = Doc(Vocab()).from_bytes(srsly.msgpack_dumps(message))
     assert loaded.to_json() == doc.to_json()
     same_bits(loaded.tensor, noise(len(doc), 2))
+    message["user_data_keys"] = srsly.msgpack_dumps(["scores"])
+    message["user_data_values"] = srsly.msgpack_dumps([handmade.tagged(foreign(noise(2)))])
+    same_bits(Doc(Vocab()).from_bytes(srsly.msgpack_dumps(message)).user_data["scores"], noise(2))
 
 
 @symptom
@@ -117,6 +120,8 @@ def docs(folder):
     blank = Doc(doc.vocab, words=[token.text for token in doc])
     blank.from_array(["TAG"], foreign(doc.to_array(["TAG"])))
     assert [token.tag for token in blank] == [token.tag for token in doc]
+    message = doc.to_dict() | {"tensor": foreign(noise(len(doc), 2))}
+    same_bits(Doc(Vocab()).from_dict(message).tensor, noise(len(doc), 2))
     doc.user_data["nested"] = [(foreign(noise(2)),)]
     same_bits(pickle.loads(pickle.dumps(doc, 5)).user_data["nested"][0][0], noise(2))
 

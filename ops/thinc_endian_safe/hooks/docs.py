@@ -1,4 +1,4 @@
-"""Arrays that reach a Doc without msgpack: through `from_array`, or as pickled user data."""
+"""Arrays that reach a Doc without msgpack: through `from_array`, a dict, or pickled user data."""
 
 import copyreg
 import sys
@@ -14,6 +14,14 @@ from .patches import Patch, SetEntry, wrap
 
 def _from_array(original: Callable[..., Any], doc: Any, attrs: Any, array: Any) -> Any:
     return original(doc, attrs, to_native(array))
+
+
+def _from_dict(original: Callable[..., Any], doc: Any, msg: Any, **options: Any) -> Any:
+    return original(doc, {key: to_native(value) for key, value in msg.items()}, **options)
+
+
+def _to_dict(original: Callable[..., Any], doc: Any, **options: Any) -> Any:
+    return {key: to_little(value) for key, value in original(doc, **options).items()}
 
 
 def _unpickle_doc(original: Callable[..., Any], *args: Any) -> Any:
@@ -36,7 +44,11 @@ def patches() -> list[Patch]:
 
     reading = [
         wrap(doc_module.Doc, "from_array", _from_array),
+        wrap(doc_module.Doc, "from_dict", _from_dict),
         wrap(doc_module, "unpickle_doc", _unpickle_doc),
     ]
-    writing = [SetEntry(copyreg.dispatch_table, doc_module.Doc, reduce)]
+    writing = [
+        SetEntry(copyreg.dispatch_table, doc_module.Doc, reduce),
+        wrap(doc_module.Doc, "to_dict", _to_dict),
+    ]
     return [*reading, *writing] if sys.byteorder == "big" else reading

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy
 from thinc.backends import ParamServer
+from thinc.model import Model
 from thinc.optimizers import Optimizer
 
 from ..byteorder import map_arrays, to_little, to_native
-from .patches import Patch, add_method
+from .patches import Patch, add_method, wrap
 
 _copies: "weakref.WeakValueDictionary[tuple[int, Any], Any]" = weakref.WeakValueDictionary()
 _sources: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
@@ -53,8 +54,15 @@ def _slots(holder: Any) -> list[str]:
     return [name for name in names if name not in ("__dict__", "__weakref__")]
 
 
+def _to_dict(original: Callable[..., Any], model: Any) -> Any:
+    # The dict is made to be pickled, and stock x86's `from_dict` takes its arrays as they are.
+    message = original(model)
+    return {**message, "params": map_arrays(message["params"], to_little)}
+
+
 def patches() -> list[Patch]:
     holders = (ParamServer, Optimizer)
     reading = [add_method(holder, "__setstate__", _setstate) for holder in holders]
     writing = [add_method(holder, "__getstate__", _getstate) for holder in holders]
+    writing.append(wrap(Model, "to_dict", _to_dict))
     return reading + writing if sys.byteorder == "big" else reading

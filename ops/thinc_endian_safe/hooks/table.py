@@ -33,7 +33,7 @@ HOOKS = (
     ),
     Hook("pickled_arrays", BYTE_ORDER, "thinc", "pickled models and optimizers cross"),
     Hook("msgpack", BYTE_ORDER, "srsly", "arrays in msgpack, and so Doc bytes, cross"),
-    Hook("docs", BYTE_ORDER, "spacy", "Doc.from_array and pickled user data take either order"),
+    Hook("docs", BYTE_ORDER, "spacy", "Docs as arrays and dicts, and pickled user data, cross"),
     Hook("docbin", BYTE_ORDER, "spacy", "DocBin corpora cross"),
     Hook("tables", BYTE_ORDER, "spacy", "lookup tables, and so pickled vocabularies, cross"),
     Hook("kb", BYTE_ORDER, "spacy", "knowledge bases on disk cross"),
