@@ -48,7 +48,7 @@ def test_converted_files_from_stock_s390x_open_on_stock_x86(saved, tmp_path, hos
     root, expected = saved
     arguments = ("convert", root / "stock_s390x", tmp_path / "new")
     files = endian_safe(getattr(hosts, host), *arguments, expect=1)["files"]
-    pickles = {name for name in ARTIFACTS if name.split(".")[1] in PICKLERS}
+    pickles = {name for name in ARTIFACTS if name.split(".")[-1] in PICKLERS}
     assert {file["path"] for file in files if file["reason"]} == pickles
     found = json.loads(hosts.stock_x86("-m", "support.artifacts", "open", tmp_path / "new").stdout)
     assert {name for name in ARTIFACTS if found[name] != expected[name]} == pickles

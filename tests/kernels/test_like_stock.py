@@ -56,12 +56,13 @@ def test_float64_goes_to_stock(ops):
     same_bits(ops.maxout(X=X)[0], X.max(axis=2))
 
 
-LENGTHS, WHICH = numpy.array([1, 3], "i"), numpy.array([[0, 0, 0], [2, 0, 1]], "i")
+# Powers of two: only then does stock's mean, which is fused on s390x, round as on x86.
+LENGTHS, WHICH = numpy.array([1, 4], "i"), numpy.array([[0, 0, 0], [2, 0, 1]], "i")
 STOCKS_OWN_LOOPS = {
     "relu": [noise(4, 3)],
     "backprop_relu": [noise(4, 3), noise(4, 3, seed=1)],
     "backprop_maxout": [noise(2, 3), WHICH, 3],
-    **dict.fromkeys(["reduce_sum", "reduce_mean", "reduce_max"], (noise(4, 3), LENGTHS)),
+    **dict.fromkeys(["reduce_sum", "reduce_mean", "reduce_max"], (noise(5, 3), LENGTHS)),
     **dict.fromkeys(["backprop_reduce_sum", "backprop_reduce_mean"], (noise(2, 3), LENGTHS)),
     "backprop_reduce_max": [noise(2, 3), WHICH, LENGTHS],
 }
