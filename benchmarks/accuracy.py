@@ -8,7 +8,7 @@ from pathlib import Path
 
 from measure import avx2_blis, in_process, print_table
 
-SEEDS, STEPS = 4, 300
+SEEDS, STEPS = 12, 300
 
 
 def train(treebank, seed):
