@@ -1,67 +1,80 @@
 """What custom components put on a Doc is part of the answer."""
 
+import dataclasses
+import datetime
+
+import numpy
 import pytest
 import spacy
+from spacy.tokens import Doc
 
 from support.command import endian_safe
+from thinc_endian_safe.parity.annotations import describe
+from thinc_endian_safe.parity.compare import Level, compare_documents
 
 CODE = """
-import dataclasses, datetime, os, numpy, spacy
+import os, spacy
+
+@spacy.Language.component("stores_a_value")
+def stores_a_value(doc):
+    doc.user_data["value"] = {"score": float(os.environ["SCORE"]), "handle": object()}
+    return doc
+"""
+
 
 @dataclasses.dataclass
 class Finding:
     score: float
 
-@spacy.Language.component("stores_a_value")
-def stores_a_value(doc):
-    doc.user_data["value"] = eval(os.environ["VALUE"])
-    return doc
-"""
 
-
-@pytest.fixture
-def verify(tmp_path, monkeypatch):
-    code, texts, record = (tmp_path / name for name in ("code.py", "texts.txt", "record"))
-    code.write_text(CODE)
-    texts.write_text("Ada paid Ada")
-    config = spacy.blank("en").config
-    config["nlp"]["pipeline"] = ["custom"]
-    config["components"]["custom"] = {"factory": "stores_a_value"}
-    spacy.blank("en").to_disk(tmp_path / "nlp")
-    config.to_disk(tmp_path / "nlp/config.cfg")
-
-    def verify(recorded, found, expect):
-        options = ["--code", code, "--json"]
-        monkeypatch.setenv("VALUE", recorded)
-        endian_safe("record", tmp_path / "nlp", texts, "-o", record, *options)
-        monkeypatch.setenv("VALUE", found)
-        return endian_safe("verify", tmp_path / "nlp", record, *options, expect=expect)
-
-    return verify
+def levels(vocab, value_of, recorded, found):
+    frames = []
+    for number in (recorded, found):
+        doc = Doc(vocab, ["Ada", "paid", "Ada"])
+        doc.user_data["value"] = value_of(doc, number)
+        frames.append(describe(doc, set()))
+    gaps = list(compare_documents(*frames, 1e-4))
+    assert all(entry["field"].startswith("user data value") for _, entry in gaps)
+    return [gap.level for gap, _ in gaps]
 
 
 @pytest.mark.parametrize(
-    "recorded, found",
+    "value_of",
     [
-        ("{'a': numpy.float32(0)}", "{'a': numpy.float32(1)}"),
-        ("[numpy.zeros(2)]", "[numpy.zeros(2) * numpy.nan]"),
-        ("{'ok', 'paid'}", "{'fraud', 'paid'}"),
-        ("doc[:1]", "doc[2:]"),
-        ("{(1, 2): doc[0]}", "{(1, 2): doc[2]}"),
-        ("numpy.bool_(0)", "numpy.bool_(1)"),
-        ("Finding(0.5)", "Finding(0.6)"),
-        ("datetime.date(2020, 1, 2)", "datetime.date(2020, 2, 1)"),
+        lambda doc, n: {"a": numpy.float32(n)},
+        lambda doc, n: [numpy.full(2, numpy.nan if n else 0.0)],
+        lambda doc, n: {"fraud" if n else "ok", "paid"},
+        lambda doc, n: doc[n : n + 1],
+        lambda doc, n: {(1, 2): doc[n]},
+        lambda doc, n: numpy.bool_(n),
+        lambda doc, n: Finding(n / 10),
+        lambda doc, n: datetime.date(2020, 1, 1 + n),
     ],
 )
-def test_a_changed_value_is_a_difference(verify, recorded, found):
-    assert verify(recorded, recorded, 0)["verdict"] == "bit-identical"
-    (difference,) = verify(recorded, found, 1)["differences"][0]["differences"]
-    assert difference["field"].startswith("user data value")
+def test_a_changed_value_is_a_difference(vocab, value_of):
+    assert levels(vocab, value_of, 0, 0) == []
+    assert levels(vocab, value_of, 0, 2) == [Level.DIFFERENT]
 
 
-def test_nested_floats_have_the_tolerance(verify):
-    assert verify("[Finding(0.5)]", "[Finding(0.500001)]", 0)["verdict"] == "within tolerance"
+def test_nested_floats_have_the_tolerance(vocab):
+    assert levels(vocab, lambda doc, n: [Finding(n)], 0.5, 0.500001) == [Level.WITHIN_TOLERANCE]
 
 
-def test_what_cannot_be_compared_is_named(verify):
-    assert "type object was not compared" in verify("[object()]", "[object()]", 0)["notes"][-1]
+def test_a_custom_component_is_verified_and_what_cannot_be_is_named(tmp_path, monkeypatch):
+    code, texts, record, folder = (tmp_path / name for name in ("c.py", "texts", "record", "nlp"))
+    code.write_text(CODE)
+    texts.write_text("Ada paid")
+    nlp = spacy.blank("xx")
+    nlp.to_disk(folder)
+    config = nlp.config
+    config["nlp"]["pipeline"] = ["custom"]
+    config["components"]["custom"] = {"factory": "stores_a_value"}
+    config.to_disk(folder / "config.cfg")
+
+    monkeypatch.setenv("SCORE", "0.5")
+    endian_safe("record", folder, texts, "-o", record, "--code", code)
+    report = endian_safe("verify", folder, record, "--code", code, "--json")
+    assert report["verdict"] == "bit-identical"
+    assert "type object was not compared" in report["notes"][-1]
+    monkeypatch.setenv("SCORE", "0.6")
+    assert "was 0.5, is 0.6" in endian_safe("verify", folder, record, "--code", code, expect=1)

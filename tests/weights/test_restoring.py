@@ -42,7 +42,7 @@ def test_files_of_format_1_still_load(suffix):
 
 def test_spacy_training_with_a_shared_tok2vec_goes_on_as_if_never_stopped(path):
     def start():
-        nlp = spacy.blank("en")
+        nlp = spacy.blank("xx")
         encoder = {"@architectures": "spacy.HashEmbedCNN.v2", "width": 8, "depth": 1}
         encoder |= {"embed_size": 20, "window_size": 1, "maxout_pieces": 2}
         encoder |= {"subword_features": False, "pretrained_vectors": None}
@@ -202,7 +202,7 @@ def test_a_shim_is_refused_by_name(path):
 
 
 def test_a_component_with_another_frameworks_model_is_refused_by_name(path):
-    nlp = spacy.blank("en")
+    nlp = spacy.blank("xx")
     nlp.add_pipe("entity_ruler", "scorer").model = Counter()
     with pytest.raises(ValueError, match="'scorer' keeps its state in a Counter"):
         save_weights(nlp, path)
@@ -234,7 +234,7 @@ def test_a_pipeline_with_other_labels_is_refused(path):
 
 def test_a_lemmatizer_with_other_edit_trees_is_refused(path):
     def build(*pairs):
-        nlp = spacy.blank("en")
+        nlp = spacy.blank("xx")
         nlp.add_pipe("trainable_lemmatizer", config={"min_tree_freq": 1})
         examples = [Example.from_dict(nlp.make_doc(w), {"lemmas": [lemma]}) for w, lemma in pairs]
         nlp.initialize(lambda: examples)
@@ -249,7 +249,7 @@ def test_a_lemmatizer_with_other_edit_trees_is_refused(path):
 
 def test_floret_vectors_with_another_seed_are_refused(path):
     def build(seed):
-        nlp = spacy.blank("en")
+        nlp = spacy.blank("xx")
         hashing = {"minn": 2, "maxn": 3, "hash_count": 2, "hash_seed": seed}
         nlp.vocab.vectors = spacy.vectors.Vectors(data=noise(9, 4), mode="floret", **hashing)
         return nlp
