@@ -53,7 +53,7 @@ def plan_arrays(
             plan.then(layer.set_param, parameter, layer.ops.asarray(new))
             # A pending gradient belongs to the weights that are being replaced.
             if layer.has_grad(parameter):
-                plan.then(layer.set_grad, parameter, layer.ops.asarray(numpy.zeros_like(new)))
+                plan.then(layer.set_grad, parameter, layer.ops.alloc(new.shape, dtype=new.dtype))
 
 
 def warn_of_lost_seeds(state: State, loaded: dict[str, str]) -> None:

@@ -74,11 +74,11 @@ def plan_restore(
                 moved = value if value is None else layer.ops.asarray(value)
                 plan.then(_put, getattr(optimizer, table), key, moved)
             plan.then(_put, optimizer.nr_update, key, saved["updates"].get(source))
-            gradient = None
-            if source in saved["with_gradient"]:
-                gradient = arrays.get(_array_name(_GRADIENT, source))
-                gradient = numpy.zeros_like(arrays[source]) if gradient is None else gradient
+            gradient = arrays.get(_array_name(_GRADIENT, source))
+            if gradient is not None:
                 gradient = layer.ops.asarray(gradient)
+            elif source in saved["with_gradient"]:
+                gradient = layer.ops.alloc(arrays[source].shape, dtype=arrays[source].dtype)
             plan.then(_put, layer._params._grads, key, gradient)
     _plan_schedules(optimizer, saved["scheduled"], manifest["step"], plan)
     version, words, gauss = saved["python_random"]
