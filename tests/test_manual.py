@@ -9,7 +9,7 @@ from support import handmade
 from support.command import endian_safe
 from support.corpus import annotated_docs
 from support.helpers import BIG_ENDIAN, TESTS
-from thinc_endian_safe.hooks.table import HOOKS
+from thinc_endian_safe.hooks.registry import HOOKS
 
 ROOT = TESTS.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

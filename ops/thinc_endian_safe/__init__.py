@@ -9,9 +9,9 @@ __version__ = "0.1.0"
 # even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .activation import adopt, install, uninstall
     from .backend import EndianSafeOps
     from .errors import ByteOrderError
+    from .hooks.activation import adopt, install, uninstall
     from .weights import load_weights, read_weights, save_weights
 del TYPE_CHECKING
 
@@ -29,12 +29,12 @@ __all__ = [
 _HOMES = {
     "ByteOrderError": "errors",
     "EndianSafeOps": "backend",
-    "adopt": "activation",
-    "install": "activation",
+    "adopt": "hooks.activation",
+    "install": "hooks.activation",
     "load_weights": "weights",
     "read_weights": "weights",
     "save_weights": "weights",
-    "uninstall": "activation",
+    "uninstall": "hooks.activation",
 }
 
 

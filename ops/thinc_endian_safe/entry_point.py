@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from . import activation, startup
+from . import startup
+from .hooks import activation
 
 
 class _ByName:

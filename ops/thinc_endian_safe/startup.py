@@ -1,6 +1,6 @@
 """What the .pth file runs. It imports neither Thinc nor NumPy, and only waits for them."""
 
-from . import import_watch
+from .patching import import_watch
 
 ran = False
 
@@ -13,6 +13,6 @@ def watch_imports() -> None:
 
 
 def _activate() -> None:
-    from .activation import install_if_selected
+    from .hooks.activation import install_if_selected
 
     install_if_selected()

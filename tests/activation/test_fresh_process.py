@@ -18,7 +18,7 @@ def report_backend(doc):
 
 if __name__ == "__main__":
     from support.helpers import json
-    from thinc_endian_safe.selfcheck import cases
+    from thinc_endian_safe.tools.check import cases
 
     seen = []
     thread = threading.Thread(target=lambda: seen.append(get_current_ops().name))
@@ -76,12 +76,12 @@ def test_asleep_until_asked_for_by_name():
         nlp = spacy.blank("xx")
         nlp.add_pipe("tagger")
         assert get_current_ops().name == "numpy"
-        assert not {"thinc_endian_safe._kernels", "thinc_endian_safe.hooks"} & set(sys.modules)
+        assert not {"thinc_endian_safe._kernels", "thinc_endian_safe.hooks.installer"} & set(sys.modules)
 
         with use_ops("endian_safe"):
             assert get_current_ops().name == "endian_safe"
-        from thinc_endian_safe import hooks
-        assert {status.state for status in hooks.status()} == {"on", "not needed"}
+        from thinc_endian_safe.hooks import installer
+        assert {status.state for status in installer.status()} == {"on", "not needed"}
     """)
 
 
@@ -89,13 +89,13 @@ def test_off_means_no_selection_and_no_hooks_whatever_is_called():
     code = """
         import thinc_endian_safe
         from thinc.api import Linear, get_current_ops, use_ops
-        from thinc_endian_safe import hooks
+        from thinc_endian_safe.hooks import installer
         thinc_endian_safe.install()
         thinc_endian_safe.adopt(Linear(2, 2))
         with use_ops("endian_safe"):
             pass
         assert get_current_ops().name == "numpy"
-        assert {status.state for status in hooks.status()} == {"off"}
+        assert {status.state for status in installer.status()} == {"off"}
     """
     run_code(code, THINC_ENDIAN_SAFE="off")
 
@@ -118,6 +118,6 @@ def test_the_entry_point_selects_when_the_pth_file_is_not_read():
     assert "only the Thinc checks ran" in output
 
 
-@pytest.mark.parametrize("module", ["formats.msgpack", "models"])
+@pytest.mark.parametrize("module", ["formats.msgpack", "model_tree"])
 def test_hooks_go_in_whichever_of_our_modules_is_imported_first(module):
     run("-W", "error::RuntimeWarning", "-c", f"import thinc_endian_safe.{module}", **SELECTED)

@@ -1,6 +1,6 @@
 import pytest
 
-from thinc_endian_safe.selfcheck import cases
+from thinc_endian_safe.tools.check import cases
 
 
 @pytest.fixture

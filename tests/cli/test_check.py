@@ -8,7 +8,7 @@ import thinc_endian_safe
 from support.command import endian_safe
 from support.helpers import BIG_ENDIAN, run
 from thinc_endian_safe import EndianSafeOps, _kernels
-from thinc_endian_safe.hooks.table import HOOKS
+from thinc_endian_safe.hooks.registry import HOOKS
 
 
 def test_passes_with_no_settings():

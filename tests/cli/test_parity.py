@@ -12,8 +12,8 @@ from support.command import endian_safe
 from support.damage import mutations
 from support.helpers import DATA
 from support.saved_pipelines import add, copy_with_changed_weight
-from thinc_endian_safe.parity import recordfile
-from thinc_endian_safe.parity.compare import Level, compare_arrays
+from thinc_endian_safe.tools.parity import recordfile
+from thinc_endian_safe.tools.parity.compare import Level, compare_arrays
 
 HOSTILE = "<script>alert(1)</script> Ada & Zoë paid the loans ."
 

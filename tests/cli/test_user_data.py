@@ -9,8 +9,8 @@ import spacy
 from spacy.tokens import Doc
 
 from support.command import endian_safe
-from thinc_endian_safe.parity.annotations import describe
-from thinc_endian_safe.parity.compare import Level, compare_documents
+from thinc_endian_safe.tools.parity.annotations import describe
+from thinc_endian_safe.tools.parity.compare import Level, compare_documents
 
 CODE = """
 import os, spacy

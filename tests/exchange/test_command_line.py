@@ -5,7 +5,7 @@ import pytest
 from support import hosts
 from support.artifacts import ARTIFACTS, PICKLERS
 from support.saved_pipelines import add, copy_with_changed_weight, write_texts
-from thinc_endian_safe.selfcheck import cases
+from thinc_endian_safe.tools.check import cases
 
 
 def endian_safe(host, *arguments, **options):

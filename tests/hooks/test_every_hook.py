@@ -10,14 +10,14 @@ from thinc.layers import layernorm
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
 from support.symptoms import ONLY_ON_BIG_ENDIAN, SYMPTOMS
-from thinc_endian_safe import hooks
-from thinc_endian_safe.hooks.table import HOOKS
+from thinc_endian_safe.hooks import installer
+from thinc_endian_safe.hooks.registry import HOOKS
 
 NAMES = [hook.name for hook in HOOKS]
 
 
 def states():
-    return {status.hook.name: status.state for status in hooks.status()}
+    return {status.hook.name: status.state for status in installer.status()}
 
 
 @pytest.mark.filterwarnings("ignore:.*W028")

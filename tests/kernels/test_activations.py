@@ -4,7 +4,8 @@ import pytest
 from support.helpers import KNOWN, same_bits
 from support.known_answers import digest, exp_inputs, noise
 from support.references import LAYOUTS, pairwise_sum
-from thinc_endian_safe import _kernels, sums
+from thinc_endian_safe import _kernels
+from thinc_endian_safe.backend import sums
 
 
 def test_exp_has_the_values_of_numpys_avx2_exp(ops):

@@ -16,7 +16,8 @@ from support.handmade import tagged
 from support.helpers import foreign, same_bits
 from support.known_answers import noise
 from support.weight_cases import WRITABLE, needs, network, snapshot, trained
-from thinc_endian_safe import atomic, load_weights, read_weights, save_weights
+from thinc_endian_safe import load_weights, read_weights, save_weights
+from thinc_endian_safe.disk import atomic
 
 BOTH_ORDERS = {"little": noise(2, 3).astype("<f4"), "big": numpy.arange(3).astype(">i8")}
 

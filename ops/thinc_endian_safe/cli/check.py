@@ -4,9 +4,9 @@ from .output import AsJson, Report, bad_input_exits, finish, print_notes, print_
 def check(as_json: AsJson = False) -> None:
     """Check that this installation gives x86's answers. Needs no download."""
     with bad_input_exits(as_json):
-        from .. import selfcheck
+        from ..tools.check import run
 
-        report = selfcheck.run()
+        report = run()
     finish(report, as_json, _show)
 
 

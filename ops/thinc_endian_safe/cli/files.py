@@ -18,7 +18,7 @@ def inspect(
 ) -> None:
     """List each file's byte order, with the evidence. Never unpickles."""
     with bad_input_exits(as_json), progress_bar("Inspecting") as progress:
-        from ..survey.inspect import inspect
+        from ..tools.files.inspect import inspect
 
         report = inspect(path, arrays, progress)
     finish(report, as_json, _show_inspection)
@@ -32,7 +32,7 @@ def convert(
 ) -> None:
     """Copy files into the little-endian form that stock spaCy reads on x86."""
     with bad_input_exits(as_json), progress_bar("Converting") as progress:
-        from ..survey.convert import convert
+        from ..tools.files.convert import convert
 
         report = convert(src, dest, dry_run, progress)
     finish(report, as_json, _show_conversion)

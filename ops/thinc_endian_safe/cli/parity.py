@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..atomic import is_replaceable, replacing
-from ..parity import wording
+from ..disk.atomic import is_replaceable, replacing
+from ..tools.parity import wording
 from .output import AsJson, Report, bad_input_exits, finish, print_notes, print_table, progress_bar
 
 Pipeline = Annotated[str, typer.Argument(help="A spaCy pipeline's package name or folder.")]
@@ -30,7 +30,7 @@ def record(
 ) -> None:
     """Save everything that a pipeline says about some texts, to verify on another host."""
     with bad_input_exits(as_json), progress_bar("Recording") as progress:
-        from ..parity.record import record
+        from ..tools.parity.record import record
 
         report = record(pipeline, code, texts, output, sample, encoding, progress)
     finish(report, as_json, _show_record)
@@ -51,8 +51,8 @@ def verify(
 ) -> None:
     """Run a record's texts again, and find the first layer that answers differently."""
     with bad_input_exits(as_json), progress_bar("Verifying") as progress:
-        from ..parity.page import START, render
-        from ..parity.verify import verify
+        from ..tools.parity.page import START, render
+        from ..tools.parity.verify import verify
 
         if page and not (page.parent.is_dir() and is_replaceable(page, START.encode())):
             raise ValueError(f"cannot write the report to {page}: name a new file in a folder")

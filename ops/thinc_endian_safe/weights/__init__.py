@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy
 
-from ..atomic import replacing
 from ..byteorder import to_native
+from ..disk.atomic import replacing
 from . import files, loading, manifest, renaming, training
 from .files.npy import holds_only_saved_weights
 from .plan import Plan

@@ -5,7 +5,7 @@ import json
 import sys
 from typing import Any
 
-from .. import digests
+from ..disk import digests
 
 KEY = "__manifest__"
 VERSION = 1

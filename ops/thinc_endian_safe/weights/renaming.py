@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
-from ..models import ROOT
+from ..model_tree import ROOT
 from .plan import Plan
 
 Rename = Mapping[str, str | None] | Callable[[str], str | None] | None

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy
 from thinc.model import Model
 
-from .. import digests
-from ..models import layers_by_path, places, word_vectors_of
+from ..disk import digests
+from ..model_tree import layers_by_path, places, word_vectors_of
 from . import attrs
 
 VECTORS = "vocab.vectors"

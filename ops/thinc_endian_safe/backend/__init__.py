@@ -1,0 +1,5 @@
+"""The Thinc backend."""
+
+from .ops import EndianSafeOps, copy_ops
+
+__all__ = ["EndianSafeOps", "copy_ops"]

@@ -1,0 +1,61 @@
+"""NumPy's float32 reductions, with the rounding that they have on x86.
+
+Along the axis that is innermost in memory NumPy sums pairwise, and that is what differs on
+s390x. Along any other it adds whole rows one by one, which is the same everywhere.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+from .. import _kernels
+
+
+def total(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
+    if array.dtype.char != "f" or not array.size:
+        return array.sum(axis=axis, keepdims=keepdims)
+    if axis is None:
+        result = _kernels.row_sums(array.ravel("K"))
+        return result.reshape([1] * array.ndim) if keepdims else result[()]
+    steps = [abs(step) for step, size in zip(array.strides, array.shape) if size > 1]
+    if array.shape[axis] == 1 or abs(array.strides[axis]) > min(steps):
+        return array.sum(axis=axis, keepdims=keepdims)
+    result = _kernels.row_sums(numpy.moveaxis(array, axis, -1))
+    return numpy.expand_dims(result, axis) if keepdims else result[()]
+
+
+def mean(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
+    count = array.size if axis is None else array.shape[axis]
+    return (total(array, axis, keepdims).astype("d") / count).astype("f")
+
+
+def variance(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
+    return mean(numpy.square(array - mean(array, axis, keepdims=True)), axis, keepdims)
+
+
+def norm(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
+    return numpy.sqrt(total(array * array, axis, keepdims))
+
+
+REPLACEMENTS: dict[str, Callable[..., Any]] = {
+    "sum": total,
+    "mean": mean,
+    "var": variance,
+    "norm": norm,
+}
+_FUNCTIONS = (numpy.sum, numpy.mean, numpy.var, numpy.linalg.norm)
+
+
+def call_in_fixed_order(reduce: Any, *args: Any, **kwargs: Any) -> Any:
+    """`reduce(*args, **kwargs)`, but ours if that is a plain float32 reduction of NumPy's."""
+    operands = args if reduce in _FUNCTIONS else (getattr(reduce, "__self__", None), *args)
+    array = operands[0] if len(operands) == 1 else None
+    if (
+        type(array) is numpy.ndarray
+        and array.dtype.char == "f"
+        and kwargs.keys() <= {"axis", "keepdims"}
+        and isinstance(kwargs.get("axis"), (int, type(None)))
+    ):
+        return REPLACEMENTS[reduce.__name__](array, **kwargs)
+    return reduce(*args, **kwargs)

@@ -1,0 +1,1 @@
+"""Files and folders, whatever they hold: atomic writes, digests and listings."""

@@ -1,0 +1,30 @@
+"""SHA-256 digests that are the same in both byte orders."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy
+
+from ..byteorder import to_little
+
+_CHUNK_BYTES = 2**22
+
+
+def of_array(array: Any) -> str:
+    """Of the values' little-endian bytes in C order. It copies a few megabytes at a time."""
+    digest = hashlib.sha256()
+    array = numpy.atleast_1d(array)
+    step = max(_CHUNK_BYTES * len(array) // max(array.nbytes, 1), 1)
+    for start in range(0, len(array) if array.size else 0, step):
+        chunk = numpy.ascontiguousarray(to_little(array[start : start + step]))
+        digest.update(chunk.view("uint8").data)
+    return digest.hexdigest()
+
+
+def of_file(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            digest.update(chunk)
+    return digest.hexdigest()

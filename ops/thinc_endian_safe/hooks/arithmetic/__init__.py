@@ -1,0 +1,1 @@
+"""Hooks without which a host rounds differently from x86."""

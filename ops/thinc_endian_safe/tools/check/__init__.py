@@ -1,0 +1,79 @@
+"""Runs the known-answer cases on this host, and gives a verdict."""
+
+import contextlib
+import json
+from collections.abc import Callable
+from importlib import import_module, util
+from typing import Any
+
+from thinc.backends import use_ops
+
+from ... import settings, startup
+from ...hooks import activation, installer
+from .. import host
+from . import cases
+
+
+def run() -> dict[str, Any]:
+    """The report that `endian-safe check` prints."""
+    report = host.describe()
+    has_spacy = util.find_spec("spacy") is not None
+    if has_spacy:
+        import_module("spacy")
+    # Where the backend is asleep there would be nothing of ours to check, so it is asked for.
+    asleep = settings.mode() == "auto" and not settings.backend_selected()
+    activation.install()
+    with use_ops("endian_safe") if asleep else contextlib.nullcontext():
+        tested = host.describe()
+        to_run = cases.THINC_CASES + (cases.SPACY_CASES if has_spacy else [])
+        checks = [_check(case) for case in to_run]
+    statuses = installer.status()
+    return {
+        **report,
+        "tested_backend": tested["backend"],
+        "kernel": tested["kernel"],
+        "hooks": [
+            {"name": hook.name, "group": hook.group, "state": state, "detail": why or hook.summary}
+            for hook, state, why in statuses
+        ],
+        "checks": checks,
+        "notes": _notes(has_spacy, asleep),
+        "ok": all(check["ok"] for check in checks)
+        and not any(status.state == "failed" for status in statuses),
+    }
+
+
+def gemm_is_right() -> bool:
+    """Whether the current backend multiplies matrices as stock Thinc does on AVX2 x86."""
+    return _check(cases.gemm)["ok"]
+
+
+def _check(case: Callable[[], str]) -> dict[str, Any]:
+    expected = json.loads((cases.DATA / "expected.json").read_text("utf8"))[case.__name__]
+    try:
+        answer = case()
+        problem = None if answer == expected else f"got {answer}, but x86 gives {expected}"
+    except Exception as error:  # A crash is one of the faults being looked for.
+        problem = f"{type(error).__name__}: {error}"
+    return {"name": case.__name__, "ok": problem is None, "problem": problem}
+
+
+def _notes(has_spacy: bool, asleep: bool) -> list[str]:
+    notes = []
+    if not has_spacy:
+        notes.append("spaCy is not installed, so only the Thinc checks ran.")
+    if asleep:
+        notes.append(
+            "On this little-endian host the package sleeps. The backend and the hooks were "
+            f"turned on for this check only; {settings.MODE}=on keeps them on."
+        )
+    if settings.mode() == "off":
+        notes.append(f"{settings.MODE} is off, so it is stock Thinc that was checked.")
+    if settings.backend_selected() and not startup.ran:
+        notes.append(
+            "Python did not read thinc_endian_safe.pth, as happens on PYTHONPATH. The hooks go in "
+            "only when the first model is built, so a DocBin, Doc, knowledge base or pickle that "
+            "is read or written before that is not covered. Install into site-packages, or call "
+            "thinc_endian_safe.install() first."
+        )
+    return notes

@@ -1,0 +1,41 @@
+"""`endian-safe inspect`."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ...disk import folders
+from . import parameters
+from .examine import examine
+
+
+def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -> dict[str, Any]:
+    root = folders.locate(target)
+    files, artifacts = folders.files(root), []
+    pipelines: dict[Path, Any] = {}
+    for name, path in files.items():
+        finding = examine(path)
+        artifact = {
+            "path": name,
+            "kind": finding.kind,
+            "order": finding.order,
+            "evidence": finding.evidence,
+            "damaged": finding.damaged,
+            "warnings": finding.warnings,
+        }
+        if finding.arrays is not None:
+            artifact["arrays"] = finding.arrays
+        elif with_arrays and not finding.damaged:
+            try:
+                artifact["arrays"] = parameters.in_file(path, finding.kind, pipelines)
+            except ValueError as error:
+                artifact.update(order="unknown", evidence=str(error), damaged=True)
+        artifacts.append(artifact)
+        progress(len(artifacts) / len(files))
+    return {
+        "ok": not any(each["damaged"] or each["order"] in ("big", "mixed") for each in artifacts),
+        "path": str(root),
+        "counts": dict(Counter(each["order"] for each in artifacts)),
+        "artifacts": artifacts,
+    }

@@ -1,0 +1,113 @@
+"""Runs a pipeline and writes down what it did, the same way for `record` and for `verify`."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy
+
+from ...disk import digests, folders
+from ...model_tree import does_work, layers_by_path
+from .. import host
+from . import annotations
+from .recordfile import Frame
+
+
+class Observer:
+    """Loads a pipeline of its own, and taps each layer that does work."""
+
+    def __init__(self, pipeline: str, code: Path | None) -> None:
+        self.name, self.nlp = pipeline, _load(pipeline, code)
+        self.layers = {p: n for p, n in layers_by_path(self.nlp).items() if does_work(n)}
+        self.calls: list[Frame] = []  # Of the last batch, as far as it got.
+        self._sampled = False
+        self._opaque_types: set[str] = set()
+        for path, node in self.layers.items():
+            node._func = self._tap(path, node._func)
+
+    def header(self) -> Frame:
+        from ..check import gemm_is_right
+
+        files = folders.files(self.nlp.path) if self.nlp.path else {}
+        return {
+            "pipeline": self.name,
+            "host": {**host.describe(), "reference_arithmetic": gemm_is_right()},
+            "files": {
+                name: digests.of_file(path) for name, path in files.items() if path.is_file()
+            },
+            "parameters": {
+                path: {
+                    name: digests.of_array(node.get_param(name))
+                    for name in filter(node.has_param, node.param_names)
+                }
+                for path, node in self.layers.items()
+            },
+        }
+
+    def run(self, texts: list[str], places: list[str], sampled: bool) -> Frame:
+        """One batch. Each layer's output is kept whole if `sampled`, and always as a digest."""
+        self.calls, self._sampled = [], sampled
+        docs = self.nlp.pipe(texts, batch_size=len(texts))
+        documents = [
+            {"text": text, "place": place, **annotations.describe(doc, self._opaque_types)}
+            for text, place, doc in zip(texts, places, docs, strict=True)
+        ]
+        return {"documents": documents, "sampled": sampled, "calls": self.calls}
+
+    def notes(self) -> list[str]:
+        if not self._opaque_types:
+            return []
+        return [
+            f"User data of type {', '.join(sorted(self._opaque_types))} was not compared. Give the "
+            "class a __repr__ that shows its value, or make it a dataclass."
+        ]
+
+    def _tap(self, path: str, forward: Callable[..., Any]) -> Callable[..., Any]:
+        def tapped(model: Any, X: Any, is_train: bool) -> Any:
+            result = forward(model, X, is_train=is_train)
+            arrays = list(_arrays_in(result[0]))
+            summary = "".join(f"{a.dtype.name}{a.shape}{digests.of_array(a)}" for a in arrays)
+            self.calls.append(
+                {
+                    "path": path,
+                    "layer": model.name,
+                    "dtypes": list(dict.fromkeys(array.dtype.name for array in arrays)),
+                    "digest": hashlib.sha256(summary.encode()).hexdigest()[:32],
+                    # Copied, since later layers work in place.
+                    "outputs": [array.copy() for array in arrays] if self._sampled else [],
+                }
+            )
+            return result
+
+        return tapped
+
+
+def _load(pipeline: str, code: Path | None) -> Any:
+    try:
+        import spacy
+    except ImportError:
+        raise ImportError("this command needs spaCy: pip install 'spacy>=3.8,<3.9'") from None
+    try:
+        if code:
+            spacy.util.import_file("python_code", code)
+    except Exception as error:
+        raise ValueError(f"cannot import {code}: {type(error).__name__}: {error}") from error
+    try:
+        return spacy.load(pipeline)
+    except Exception as error:  # A damaged file can fail in any way.
+        hint = "\nIf it has custom components, name their file with --code." * (
+            "E002" in str(error)
+        )
+        raise ValueError(f"cannot load the pipeline {pipeline}: {error}{hint}") from error
+
+
+def _arrays_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, numpy.ndarray):
+        if value.dtype.kind in "fiub":
+            yield annotations.canonical(value)
+    elif isinstance(value, (list, tuple)):
+        for item in value:
+            yield from _arrays_in(item)
+    elif hasattr(value, "lengths"):  # Ragged or Padded
+        yield from _arrays_in((value.data, value.lengths))
