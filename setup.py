@@ -21,8 +21,8 @@ FLAGS = Path("cython_src/kernels/cflags.txt").read_text().splitlines()
 
 kernels = Extension(
     "thinc_endian_safe._kernels",
-    sources=["cython_src/_kernels.pyx", *sorted(glob("cython_src/kernels/*.c"))],
-    depends=sorted(glob("cython_src/kernels/*.h")),
+    sources=["cython_src/bindings/_kernels.pyx", *sorted(glob("cython_src/kernels/*/*.c"))],
+    depends=sorted(glob("cython_src/kernels/**/*.h", recursive=True)),
     include_dirs=["cython_src/kernels"],
     libraries=["m"],
     extra_compile_args=[flag for flag in FLAGS if flag.startswith("-")],

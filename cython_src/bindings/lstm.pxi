@@ -1,4 +1,4 @@
-# One direction of one LSTM layer. kernels/lstm.h describes the layout.
+# One direction of one LSTM layer. kernels/ops/lstm.h describes the layout.
 
 
 @cython.final

@@ -11,14 +11,14 @@
  * Outside gemm the kernels are plain loops. The compiler may vectorise them but may not
  * reorder their arithmetic.
  */
-#include "activations.h"
-#include "gemm.h"
-#include "layer_norm.h"
-#include "lstm.h"
-#include "maxout.h"
-#include "optimizer.h"
-#include "rows.h"
-#include "windows.h"
+#include "ops/activations.h"
+#include "gemm/driver.h"
+#include "ops/layer_norm.h"
+#include "ops/lstm.h"
+#include "ops/maxout.h"
+#include "ops/optimizer.h"
+#include "ops/rows.h"
+#include "ops/windows.h"
 
 const es_kernel_set SET_SYMBOL = {
     SET_NAME,

@@ -1,7 +1,7 @@
 /* gemm's loops. Scratch space is at most BLOCK_DEPTH x BLOCK_COLS floats, whatever the shape,
  * and nothing outlives a call. */
-#include "gemm_tile.h"
-#include "gemm_pack.h"
+#include "tile.h"
+#include "pack.h"
 
 /* Part of the result, not a tuning knob: BLIS on AVX2 x86 sums k in blocks of this size. */
 #define BLOCK_DEPTH 256
