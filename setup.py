@@ -8,13 +8,15 @@ from setuptools import Extension, setup
 from setuptools.command.build_py import build_py
 
 
-class BuildWithStartupFile(build_py):
-    """Puts the .pth file at the top of the wheel, the only place where Python reads it."""
+class BuildWithStartupFiles(build_py):
+    """Puts the start-up files at the top of the wheel, the only place where Python reads them."""
 
     def run(self) -> None:
         super().run()
         self.mkpath(self.build_lib)
-        self.copy_file("ops/thinc_endian_safe.pth", self.build_lib)
+        # From 3.15 on, Python runs the .start file in place of the .pth file (PEP 829).
+        for suffix in ("pth", "start"):
+            self.copy_file(f"ops/thinc_endian_safe.{suffix}", self.build_lib)
 
 
 FLAGS = Path("cython_src/kernels/cflags.txt").read_text().splitlines()
@@ -30,5 +32,5 @@ kernels = Extension(
 
 setup(
     ext_modules=cythonize([kernels], build_dir="build/cython", language_level=3),
-    cmdclass={"build_py": BuildWithStartupFile},
+    cmdclass={"build_py": BuildWithStartupFiles},
 )

@@ -77,6 +77,6 @@ need_native() {
     need_stock
     need_sdist
     cached "$NATIVE" "$(cat "$STACK" "$REQUIREMENTS"; source_digest)" \
-        make_venv "$NATIVE" python3 --constraint "$STACK" -r "$REQUIREMENTS" "${SDIST}[hdf5,matlab,onnx]"
+        make_venv "$NATIVE" python3 --constraint "$STACK" -r "$REQUIREMENTS" pip "${SDIST}[hdf5,matlab,onnx]"
     add_avx2_python "$NATIVE"
 }

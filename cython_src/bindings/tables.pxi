@@ -41,9 +41,11 @@ def scatter_add(table, indices, values):
     cdef Array rows = row_indices(indices, len(table), True)
     shape = rows.array.shape + table.shape[1:]
     values = numpy.asarray(values)
-    if values.ndim < len(shape) and values.shape == shape[len(shape) - values.ndim :]:
-        values = numpy.broadcast_to(values, shape)
-    check_shape(values, shape, "values")
+    if values.shape != shape:
+        try:
+            values = numpy.broadcast_to(values, shape)
+        except ValueError:
+            raise ValueError(f"values must fit shape {shape}, but have {values.shape}") from None
     if not numpy.can_cast(values.dtype, table.dtype, "same_kind"):
         raise ValueError(f"cannot add values of type {values.dtype} to a table of {table.dtype}")
     if table.dtype.char != "f" or values.dtype.char != "f":

@@ -1,18 +1,30 @@
-"""What the .pth file runs. It imports neither Thinc nor NumPy, and only waits for them."""
+"""What Python runs as it starts. It imports neither Thinc nor NumPy, and only waits for them."""
 
-from .patching import import_watch
+import os
+import sys
+
+PATCHED_PACKAGES = ("preshed", "spacy", "spacy_legacy", "srsly", "thinc")
 
 ran = False
+
+
+def watch_imports_if_selected() -> None:
+    """Named by the .start file. The .pth file, which older Pythons read, tests the same itself."""
+    if sys.byteorder == "big" or os.environ.get("THINC_ENDIAN_SAFE", "").strip().lower() == "on":
+        watch_imports()
 
 
 def watch_imports() -> None:
     global ran
     if not ran:
+        from .patching import import_watch
+
         ran = True
-        import_watch.watch(_activate)
+        # Submodules too: one thread can import them while another is still in the package.
+        import_watch.watch(lambda name: name.partition(".")[0] in PATCHED_PACKAGES, _activate)
 
 
-def _activate() -> None:
+def _activate(imported: str) -> None:
     from .hooks.activation import install_if_selected
 
     install_if_selected()

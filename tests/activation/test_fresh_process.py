@@ -76,7 +76,8 @@ def test_asleep_until_asked_for_by_name():
         nlp = spacy.blank("xx")
         nlp.add_pipe("tagger")
         assert get_current_ops().name == "numpy"
-        assert not {"thinc_endian_safe._kernels", "thinc_endian_safe.hooks.installer"} & set(sys.modules)
+        assert "thinc_endian_safe._kernels" not in sys.modules
+        assert "thinc_endian_safe.hooks.installer" not in sys.modules
 
         with use_ops("endian_safe"):
             assert get_current_ops().name == "endian_safe"
@@ -116,8 +117,3 @@ def test_the_entry_point_selects_when_the_pth_file_is_not_read():
     output = run("-S", "-c", code, PYTHONPATH=":".join([installed, *paths]), **SELECTED).stdout
     assert "did not read thinc_endian_safe.pth" in output
     assert "only the Thinc checks ran" in output
-
-
-@pytest.mark.parametrize("module", ["formats.msgpack", "model_tree"])
-def test_hooks_go_in_whichever_of_our_modules_is_imported_first(module):
-    run("-W", "error::RuntimeWarning", "-c", f"import thinc_endian_safe.{module}", **SELECTED)

@@ -29,7 +29,7 @@ def test_a_wrong_answer_fails(monkeypatch):
 
 def test_a_hook_that_cannot_go_in_fails(monkeypatch):
     thinc_endian_safe.uninstall()
-    monkeypatch.setattr(layernorm, "forward", layernorm.forward.__call__)
+    monkeypatch.delattr(layernorm, "_get_d_moments")
     with pytest.warns(RuntimeWarning, match="layer_norm"):
         report = endian_safe("check", "--json", expect=1)
     assert [hook["name"] for hook in report["hooks"] if hook["state"] == "failed"] == ["layer_norm"]

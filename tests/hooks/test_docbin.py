@@ -51,6 +51,23 @@ def test_a_corpus_without_its_strings_is_told_by_its_lengths(vocab, order):
     assert texts(loaded, vocab) == [doc.text for doc in docs]
 
 
+@ORDERS
+def test_a_corpus_with_some_of_its_strings_and_any_cats_is_read(vocab, order):
+    docs = annotated_docs(vocab, 2)
+    fields = {"strings": [docs[1][0].text, "other"], "cats": [["NEWS"], 0.5]}
+    loaded = DocBin().from_bytes(packed(docbin_message(docs, order) | fields))
+    assert texts(loaded, vocab) == [doc.text for doc in docs]
+    assert [doc.cats for doc in loaded.get_docs(vocab)] == fields["cats"]
+
+
+def test_a_corpus_that_nothing_tells_the_order_of_is_refused(vocab):
+    message = docbin_message([Doc(vocab, words=["a"])], "little")
+    count = 0x00010100  # The same in both orders.
+    message |= {name: message[name] * count for name in ("tokens", "spaces")}
+    with pytest.raises(ByteOrderError, match="byte order.*words do not tell"):
+        DocBin().from_bytes(packed(message | {"lengths": count.to_bytes(4, "big"), "strings": []}))
+
+
 @pytest.mark.parametrize("native_docs", [0, 2])
 def test_what_a_stock_merge_left_is_refused(vocab, native_docs):
     data = packed(docbin_message(annotated_docs(vocab, 3), FOREIGN))
@@ -75,7 +92,6 @@ def test_what_a_stock_merge_left_is_refused(vocab, native_docs):
         (lambda m: packed(m | {"attrs": []}), "'attrs' field"),
         (lambda m: packed(m | {"cats": []}), "'cats' field"),
         (lambda m: packed(m | {"lengths": b"\xff" * 8}), "byte order.*lengths fit neither"),
-        (lambda m: packed(m | {"strings": ["other"]}), "byte order.*words do not tell"),
     ],
 )
 def test_a_damaged_corpus_is_refused_and_the_target_is_kept(vocab, damage, message):

@@ -8,7 +8,9 @@ from support.known_answers import with_noise
 
 
 @pytest.mark.parametrize("name", ["parser", "ner"])
-@pytest.mark.parametrize("model", [{}, {"maxout_pieces": 1}, {"use_upper": False}], ids=str)
+@pytest.mark.parametrize(
+    "model", [{}, {"maxout_pieces": 1}, {"maxout_pieces": 3}, {"use_upper": False}], ids=str
+)
 def test_same_annotations_as_spacys_loop(activate, name, model):
     nlp = tiny_pipeline([name])
     config = dict(nlp.get_pipe_config(name))
@@ -27,6 +29,18 @@ def test_same_annotations_as_spacys_loop(activate, name, model):
     assert component.model.attrs["unseen_classes"]
 
     texts = [doc.text for doc in docs] + [""]
-    ours = [doc.to_json() for doc in nlp.pipe(texts)]
+
+    def annotations():
+        """With sound weights, and then with one bias at a time that is not a number."""
+        found = [[doc.to_json() for doc in nlp.pipe(texts)]]
+        layers = [lower, component.model.get_ref("upper")]
+        for bias in (layer.get_param("b").ravel() for layer in layers if layer.has_param("b")):
+            for index, value in [(0, "nan"), (1, "nan"), (2, "nan"), (1, "inf")]:
+                sound, bias[index] = bias[index], float(value)
+                found.append([doc.to_json() for doc in nlp.pipe(texts[:2])])
+                bias[index] = sound
+        return found
+
+    ours = annotations()
     activate(skip="parser_loop")
-    assert ours == [doc.to_json() for doc in nlp.pipe(texts)]
+    assert ours == annotations()

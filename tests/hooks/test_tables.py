@@ -36,6 +36,19 @@ def test_a_foreign_filter_without_its_keys_refuses_to_answer():
         lone.__contains__(1)
 
 
+def test_a_bare_filter_loads_in_its_own_order_and_is_refused_in_the_other():
+    kept = bloom.BloomFilter(64, 2)
+    kept.add(25)
+    assert 25 in bloom.BloomFilter().from_bytes(kept.to_bytes())
+    with pytest.raises(ByteOrderError, match="other byte order.*Build it again"):
+        kept.from_bytes(bloom_filter(FOREIGN))
+    assert (25 in kept, 26 in kept) == (True, False)
+
+
+def test_a_filter_with_very_many_hash_functions_still_pickles():
+    assert 1 not in pickle.loads(pickle.dumps(bloom.BloomFilter(64, 2000)))
+
+
 @pytest.mark.parametrize(
     "data",
     [

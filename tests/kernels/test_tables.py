@@ -25,17 +25,24 @@ def test_gather_add_matches_a_loop(ops):
         same_bits(ops.gather_add(disguise(rng, table), disguise(rng, indices)), expected)
 
 
-def test_scatter_add_matches_a_loop_and_skips_negative_indices(ops):
+def test_scatter_add_matches_a_loop(ops):
     for rng, table, index_type in random_tables():
-        lowest = 0 if index_type.startswith("u") else -2
+        # Whether a negative int32 is skipped depends on the layout: see the test after this one.
+        lowest = 0 if index_type.startswith("u") or index_type == "int32" else -len(table)
         indices = rng.randint(lowest, len(table), rng.randint(12)).astype(index_type)
         values = noise(len(indices), table.shape[1], seed=99).astype(table.dtype)
         target = disguise(rng, table.copy(), WRITABLE_LAYOUTS)
         for index, row in zip(indices, values):
-            if index >= 0:
-                table[index] += row
+            table[index] += row
         ops.scatter_add(target, disguise(rng, indices), disguise(rng, values))
         same_bits(target.astype(table.dtype), table)
+
+
+@pytest.mark.parametrize("index_type, last_row", [("int32", 0), ("int64", 1)])
+def test_scatter_add_skips_a_negative_index_where_thinc_does(ops, index_type, last_row):
+    table = numpy.zeros((3, 2), "f")
+    ops.scatter_add(table, numpy.array([0, -1], index_type), numpy.ones((2, 2), "f"))
+    assert table[:, 0].tolist() == [1, 0, last_row]
 
 
 @pytest.mark.parametrize(
@@ -82,8 +89,9 @@ def test_gather_add_refuses_wrong_shapes_and_types(ops, table, indices):
     "prepare, indices, shape, error",
     [
         (numpy.array, [0, 3], (2, 2), IndexError),
+        (numpy.array, numpy.array([0, -4]), (2, 2), IndexError),
         (numpy.array, numpy.array([0, 2**64 - 1], "uint64"), (2, 2), IndexError),
-        (numpy.array, [0, 1], (1, 2), ValueError),
+        (numpy.array, [0, 1], (3, 2), ValueError),
         (numpy.array, [0, 1], (2, 3), ValueError),
         (numpy.array, [0.0, 1.0], (2, 2), ValueError),
         (read_only, [0, 1], (2, 2), ValueError),

@@ -102,8 +102,8 @@ def trained_pipeline(components, steps, seed=0):
     return nlp
 
 
-def write_training_files(folder, components, steps, seed=0):
-    """Corpora and a config for `spacy train`, with dropout, clipping and averaging on."""
+def write_training_files(folder, components, steps, seed=0, clip=1.0):
+    """Corpora and a config for `spacy train`, with dropout and averaging on."""
     nlp = tiny_pipeline(components)
     config = nlp.config
     for name, count in (("train", 24), ("dev", 8)):
@@ -112,6 +112,6 @@ def write_training_files(folder, components, steps, seed=0):
     config["system"]["seed"] = seed
     config["training"].update(max_steps=steps, eval_frequency=steps, dropout=0.1)
     config["training"]["batcher"]["size"] = 60
-    config["training"]["optimizer"].update(learn_rate=0.01, grad_clip=1.0, use_averages=True)
+    config["training"]["optimizer"].update(learn_rate=0.01, grad_clip=clip, use_averages=True)
     config.to_disk(folder / "config.cfg")
     return folder / "config.cfg"

@@ -165,7 +165,7 @@ def vectors(folder):
 @symptom
 def parser_loop(folder):
     nlp = cases.tiny_pipeline()
-    with mock.patch.object(_kernels, "maxout", wraps=_kernels.maxout) as maxout:
+    with mock.patch.object(_kernels, "parser_maxout", wraps=_kernels.parser_maxout) as maxout:
         doc = nlp(cases.TEXTS[0])
     assert maxout.call_count > 2 * len(doc)
 

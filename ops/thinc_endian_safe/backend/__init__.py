@@ -1,5 +1,17 @@
-"""The Thinc backend."""
+"""The Thinc backend. Hooks import this package while Thinc loads, so the class comes on demand."""
 
-from .ops import EndianSafeOps, copy_ops
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["EndianSafeOps", "copy_ops"]
+if TYPE_CHECKING:
+    from .ops import EndianSafeOps
+
+__all__ = ["EndianSafeOps"]
+
+
+def __getattr__(name: str) -> Any:
+    global EndianSafeOps
+    if name != "EndianSafeOps":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .ops import EndianSafeOps
+
+    return EndianSafeOps

@@ -3,13 +3,15 @@
 Given a swapped, strided or read-only array, some refuse it and some read the wrong memory.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy
+from numpy.typing import NDArray
 from thinc.backends import NumpyOps
 
 from ..byteorder import to_native
+
+Array = NDArray[Any]
 
 
 def _plain(value: Any) -> Any:
@@ -19,8 +21,8 @@ def _plain(value: Any) -> Any:
     return numpy.require(to_native(value), requirements=["C", "A", "W"])
 
 
-def _plain_argument(value: Any) -> Any:
-    """As `_plain`, but lengths and indices become int32."""
+def _int32(value: Any) -> Any:
+    """As `_plain`, for lengths and indices."""
     if isinstance(value, numpy.ndarray) and value.dtype.kind in "iu" and value.dtype.char != "i":
         narrow = value.astype("i")
         if not numpy.array_equal(narrow, value):
@@ -29,35 +31,56 @@ def _plain_argument(value: Any) -> Any:
     return _plain(value)
 
 
-def _coercing(name: str, first_name: str) -> Callable[..., Any]:
-    def method(ops: Any, *args: Any, **kwargs: Any) -> Any:
-        if not args and first_name not in kwargs:
-            raise TypeError(f"{name}() needs the argument {first_name}")
-        first = args[0] if args else kwargs.pop(first_name)
-        data, rest = _plain(first), map(_plain_argument, args[1:])
-        options = {key: _plain_argument(value) for key, value in kwargs.items()}
-        result = getattr(NumpyOps, name)(ops, data, *rest, **options)
-        if result is data and data is not first:  # It worked in place, but on our copy.
-            first[...] = result
-            return first
+def stored(result: Array, target: Array, inplace: bool) -> Array:
+    """The result, which a call that works in place must leave in the caller's own array."""
+    if not inplace or result is target:
         return result
-
-    method.__name__, method.__qualname__ = name, f"CoercingOps.{name}"
-    return method
+    target[...] = result
+    return target
 
 
 class CoercingOps(NumpyOps):
-    relu = _coercing("relu", "X")
-    backprop_relu = _coercing("backprop_relu", "dY")
-    mish = _coercing("mish", "X")
-    backprop_mish = _coercing("backprop_mish", "dY")
-    maxout = _coercing("maxout", "X")
-    backprop_maxout = _coercing("backprop_maxout", "dY")
-    seq2col = _coercing("seq2col", "seq")
-    backprop_seq2col = _coercing("backprop_seq2col", "dY")
-    reduce_sum = _coercing("reduce_sum", "X")
-    backprop_reduce_sum = _coercing("backprop_reduce_sum", "d_sums")
-    reduce_mean = _coercing("reduce_mean", "X")
-    backprop_reduce_mean = _coercing("backprop_reduce_mean", "d_means")
-    reduce_max = _coercing("reduce_max", "X")
-    backprop_reduce_max = _coercing("backprop_reduce_max", "d_maxes")
+    def relu(self, X: Array, inplace: bool = False) -> Array:
+        return stored(super().relu(_plain(X), inplace), X, inplace)
+
+    def backprop_relu(self, dY: Array, Y: Array, inplace: bool = False) -> Array:
+        return stored(super().backprop_relu(_plain(dY), _plain(Y), inplace), dY, inplace)
+
+    def mish(self, X: Array, threshold: float = 20.0, inplace: bool = False) -> Array:
+        return stored(super().mish(_plain(X), threshold, inplace), X, inplace)
+
+    def backprop_mish(
+        self, dY: Array, X: Array, threshold: float = 20.0, inplace: bool = False
+    ) -> Array:
+        dX = super().backprop_mish(_plain(dY), _plain(X), threshold, inplace)
+        return stored(dX, dY, inplace)
+
+    def maxout(self, X: Array) -> tuple[Array, Array]:
+        return super().maxout(_plain(X))
+
+    def backprop_maxout(self, dY: Array, which: Array, P: int) -> Array:
+        return super().backprop_maxout(_plain(dY), _int32(which), P)
+
+    def seq2col(self, seq: Array, nW: int, *, lengths: Array | None = None) -> Array:
+        return super().seq2col(_plain(seq), nW, lengths=_int32(lengths))
+
+    def backprop_seq2col(self, dY: Array, nW: int, *, lengths: Array | None = None) -> Array:
+        return super().backprop_seq2col(_plain(dY), nW, lengths=_int32(lengths))
+
+    def reduce_sum(self, X: Array, lengths: Array) -> Array:
+        return super().reduce_sum(_plain(X), _int32(lengths))
+
+    def backprop_reduce_sum(self, d_sums: Array, lengths: Array) -> Array:
+        return super().backprop_reduce_sum(_plain(d_sums), _int32(lengths))
+
+    def reduce_mean(self, X: Array, lengths: Array) -> Array:
+        return super().reduce_mean(_plain(X), _int32(lengths))
+
+    def backprop_reduce_mean(self, d_means: Array, lengths: Array) -> Array:
+        return super().backprop_reduce_mean(_plain(d_means), _int32(lengths))
+
+    def reduce_max(self, X: Array, lengths: Array) -> tuple[Array, Array]:
+        return super().reduce_max(_plain(X), _int32(lengths))
+
+    def backprop_reduce_max(self, d_maxes: Array, which: Array, lengths: Array) -> Array:
+        return super().backprop_reduce_max(_plain(d_maxes), _int32(which), _int32(lengths))

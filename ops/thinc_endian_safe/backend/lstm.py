@@ -11,10 +11,15 @@ from .. import _kernels
 from . import sums
 
 
-class _Direction(NamedTuple):
-    X: Any
-    Wx: Any
-    run: _kernels.LstmPass
+class _Direction:
+    """One direction of one layer. It runs forward when it is made."""
+
+    def __init__(self, X: Any, Wx: Any, *recurrence: Any) -> None:
+        self.X, self.Wx, self._recurrence = X, Wx, recurrence
+        self.run = _kernels.LstmPass(_kernels.gemm(X, Wx, trans2=True), *recurrence)
+
+    def __reduce__(self) -> Any:
+        return _Direction, (self.X, self.Wx, *self._recurrence)
 
 
 class State(NamedTuple):
@@ -49,9 +54,7 @@ def forward(params: Any, H0: Any, C0: Any, X: Any, size_at_t: Any) -> tuple[Any,
             Wx, bx, Wh, bh = parts
             # NumpyOps starts the hidden state from C0 and the cell from H0, so saved models do too.
             start = C0[level, direction], H0[level, direction]
-            projected = _kernels.gemm(X, Wx, trans2=True)
-            run = _kernels.LstmPass(projected, Wh, bx + bh, size_at_t, *start, direction == 1)
-            layers[-1].append(_Direction(X, Wx, run))
+            layers[-1].append(_Direction(X, Wx, Wh, bx + bh, size_at_t, *start, direction == 1))
         X = numpy.hstack([each.run.hidden for each in layers[-1]])
     hidden, gates, cells = (
         [[getattr(each.run, name) for each in layer] for layer in layers]
@@ -64,7 +67,8 @@ def backward(dY: Any, state: State) -> tuple[Any, Any]:
     gradients: list[Any] = []
     for layer in reversed(state.layers):
         dX, of_layer = numpy.zeros(layer[0].X.shape, "f"), []
-        for (X, Wx, run), d_hidden in zip(layer, numpy.hsplit(dY, len(layer))):
+        for direction, d_hidden in zip(layer, numpy.hsplit(dY, len(layer))):
+            X, Wx, run = direction.X, direction.Wx, direction.run
             d_gates = run.backprop(d_hidden)
             dX += _kernels.gemm(d_gates, Wx)
             dWx, dWh = (_kernels.gemm(d_gates, x, trans1=True) for x in (X, run.previous_hidden))

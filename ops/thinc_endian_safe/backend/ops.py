@@ -1,44 +1,29 @@
-"""The backend: NumpyOps, with the arithmetic that differs between hosts handed to our kernels."""
+"""The backend: NumpyOps, with the arithmetic that differs between hosts handed to our kernels.
 
-import copy
+The kernels are for float32. A call with other types goes on to NumpyOps.
+"""
+
 import functools
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 from thinc.backends import get_ops
 
 from .. import _kernels, settings
-from ..byteorder import to_native
-from . import lstm, sums
-from .coercion import CoercingOps
-
-Array = NDArray[Any]
-Method = TypeVar("Method", bound=Callable[..., Any])
+from ..byteorder import is_float32, to_native
+from ..patching import guards
+from . import lstm, replaced, scattering, sums
+from .coercion import Array, CoercingOps, stored
+from .copying import copy_ops
+from .sums import Axis
 
 _shared_cblas = functools.cache(_kernels.cblas)
 
 
-def _float32_only(method: Method) -> Method:
-    """Leave the call to NumpyOps unless its first argument is a float32 array."""
-    first_name = method.__code__.co_varnames[1]
-
-    @functools.wraps(method)
-    def dispatch(ops: Any, *args: Any, **kwargs: Any) -> Any:
-        first = args[0] if args else kwargs.get(first_name)
-        if isinstance(first, numpy.ndarray) and first.dtype.char == "f":
-            return method(ops, *args, **kwargs)
-        return getattr(CoercingOps, method.__name__)(ops, *args, **kwargs)
-
-    return cast(Method, dispatch)
-
-
-def _stored(result: Array, target: Array, inplace: bool) -> Array:
-    if not inplace:
-        return result
-    target[...] = result
-    return target
+@functools.cache
+def _guard() -> None:
+    guards.warn_once("backend", replaced.upstream_changes())
 
 
 class EndianSafeOps(CoercingOps):
@@ -48,6 +33,12 @@ class EndianSafeOps(CoercingOps):
     """
 
     name = "endian_safe"
+
+    def __init__(
+        self, device_type: str = "cpu", device_id: int = -1, *, use_blis: bool = True
+    ) -> None:
+        super().__init__(device_type, device_id, use_blis=use_blis)
+        _guard()
 
     def asarray(self, data: Any, dtype: DTypeLike | None = None) -> Array:
         if dtype is None and type(data) is numpy.ndarray:
@@ -81,21 +72,21 @@ class EndianSafeOps(CoercingOps):
         return _kernels.gather_add(table, indices)
 
     def scatter_add(self, table: Array, indices: ArrayLike, values: ArrayLike) -> Array:
-        return _kernels.scatter_add(table, indices, values)
+        return scattering.scatter_add(table, indices, values)
 
-    @_float32_only
     def maxout(self, X: Array) -> tuple[Array, Array]:
-        return _kernels.maxout(X)
+        return _kernels.maxout(X) if is_float32(X) else super().maxout(X)
 
-    @_float32_only
     def seq2col(self, seq: Array, nW: int, *, lengths: Array | None = None) -> Array:
-        return _kernels.seq2col(seq, nW, lengths)
+        if is_float32(seq):
+            return _kernels.seq2col(seq, nW, lengths)
+        return super().seq2col(seq, nW, lengths=lengths)
 
-    @_float32_only
     def backprop_seq2col(self, dY: Array, nW: int, *, lengths: Array | None = None) -> Array:
-        return _kernels.backprop_seq2col(dY, nW, lengths)
+        if is_float32(dY):
+            return _kernels.backprop_seq2col(dY, nW, lengths)
+        return super().backprop_seq2col(dY, nW, lengths=lengths)
 
-    @_float32_only
     def adam(
         self,
         weights: Array,
@@ -108,79 +99,90 @@ class EndianSafeOps(CoercingOps):
         learn_rate: float,
         mod_rate: float = 1.0,  # NumpyOps ignores it too.
     ) -> tuple[Array, Array, Array, Array]:
-        return _kernels.adam(weights, gradient, mom1, mom2, beta1, beta2, eps, learn_rate)
+        adam = _kernels.adam if is_float32(weights) else super().adam
+        return adam(weights, gradient, mom1, mom2, beta1, beta2, eps, learn_rate)
 
-    @_float32_only
     def update_averages(
         self, ema: Array, weights: Array, t: int, max_decay: float = 0.9999
     ) -> None:
-        _kernels.update_averages(ema, weights, 1 - min((1.0 + t) / (10.0 + t), max_decay))
+        share = 1 - min((1.0 + t) / (10.0 + t), max_decay)
+        # A NumPy scalar would make NumPy 2 compute in float64.
+        is_plain = is_float32(ema) and is_float32(weights) and type(share) is float
+        if is_plain and ema.shape == weights.shape:
+            _kernels.update_averages(ema, weights, share)
+        else:
+            super().update_averages(ema, weights, t, max_decay)
 
-    @_float32_only
     def clip_gradient(self, gradient: Array, threshold: float) -> Array:
+        if not is_float32(gradient):
+            return super().clip_gradient(gradient, threshold)
         norm = _kernels.norm(gradient)
         if norm >= threshold and norm > 0:
             gradient *= gradient.dtype.type(threshold / norm)
         return gradient
 
-    @_float32_only
     def sigmoid(self, X: Array, *, inplace: bool = False) -> Array:
-        return _stored(_kernels.sigmoid(X), X, inplace)
+        if is_float32(X):
+            return stored(_kernels.sigmoid(X), X, inplace)
+        return super().sigmoid(X, inplace=inplace)
 
-    @_float32_only
     def erf(self, X: Array) -> Array:
-        return _kernels.erf(X)
+        return _kernels.erf(X) if is_float32(X) else super().erf(X)
 
-    @_float32_only
     def backprop_gelu(self, dY: Array, X: Array, inplace: bool = False) -> Array:
-        return _stored(dY * _kernels.gelu_slope(X), dY, inplace)
+        if is_float32(X):
+            return stored(dY * _kernels.gelu_slope(X), dY, inplace)
+        return super().backprop_gelu(dY, X, inplace)
 
-    @_float32_only
     def backprop_dish(self, dY: Array, X: Array, inplace: bool = False) -> Array:
-        return _stored(dY * _kernels.dish_slope(X), dY, inplace)
+        if is_float32(X):
+            return stored(dY * _kernels.dish_slope(X), dY, inplace)
+        return super().backprop_dish(dY, X, inplace)
 
-    @_float32_only
     def mish(self, X: Array, threshold: float = 20.0, inplace: bool = False) -> Array:
-        return _stored(_kernels.mish(X, threshold), X, inplace)
+        if is_float32(X):
+            return stored(_kernels.mish(X, threshold), X, inplace)
+        return super().mish(X, threshold, inplace)
 
-    @_float32_only
     def backprop_mish(
         self, dY: Array, X: Array, threshold: float = 20.0, inplace: bool = False
     ) -> Array:
-        if dY.shape != X.shape:
-            raise ValueError(f"arrays have incompatible shapes: {dY.shape} and {X.shape}")
-        return _stored(dY * _kernels.mish_slope(X, threshold), dY, inplace)
+        if is_float32(X) and isinstance(dY, numpy.ndarray) and dY.shape == X.shape:
+            return stored(dY * _kernels.mish_slope(X, threshold), dY, inplace)
+        return super().backprop_mish(dY, X, threshold, inplace)
 
-    @_float32_only
     def softmax(
-        self, x: Array, *, inplace: bool = False, axis: int = -1, temperature: float = 1.0
+        self, x: Array, *, inplace: bool = False, axis: Axis = -1, temperature: float = 1.0
     ) -> Array:
         # NumpyOps ignores `inplace` here, and MultiSoftmax's results depend on that.
         x = x if temperature == 1 else x / temperature
+        if not is_float32(x):
+            return super().softmax(x, axis=axis)
         if axis in (-1, x.ndim - 1):
             return _kernels.softmax(x)
         powers = _kernels.exp(x - x.max(axis=axis, keepdims=True))
         return powers / sums.total(powers, axis, keepdims=True)
 
-    @_float32_only
     def backprop_softmax(
-        self, Y: Array, dY: Array, *, axis: int = -1, temperature: float = 1.0
+        self, Y: Array, dY: Array, *, axis: Axis = -1, temperature: float = 1.0
     ) -> Array:
+        if not is_float32(Y):
+            return super().backprop_softmax(Y, dY, axis=axis, temperature=temperature)
         weighted = Y * (dY if temperature == 1 else dY / temperature)
         return weighted - Y * sums.total(weighted, axis, keepdims=True)
 
-    @_float32_only
     def softmax_sequences(
         self, Xs: Array, lengths: Array, *, inplace: bool = False, axis: int = -1
     ) -> Array:
-        if Xs.ndim > 2:
-            return super().softmax_sequences(Xs, lengths)
+        if not is_float32(Xs) or Xs.ndim > 2:
+            return super().softmax_sequences(Xs, lengths, inplace=inplace, axis=axis)
         powers = _kernels.exp(Xs.clip(-20, 20))
         return powers / self.backprop_reduce_sum(self.reduce_sum(powers, lengths), lengths)
 
-    @_float32_only
     def reduce_mean(self, X: Array, lengths: Array) -> Array:
-        return _kernels.reduce_mean(X, lengths)
+        if is_float32(X):
+            return _kernels.reduce_mean(X, lengths)
+        return super().reduce_mean(X, lengths)
 
     def lstm_forward_training(
         self, params: Array, H0: Array, C0: Array, X: Array, size_at_t: Array
@@ -197,13 +199,6 @@ class EndianSafeOps(CoercingOps):
     ) -> tuple[Array, Array]:
         return lstm.backward(dY, fwd_state)
 
-    def _layer_norm(
-        self, X: Array, G: Array, b: Array
-    ) -> tuple[Array, Callable[[Array], tuple[Array, Array, Array]]]:
-        """The normalised rows, and a function from dY to dX, dG and db."""
-        Y, moments = _kernels.layer_norm(X, G, b)
-        return Y, lambda dY: _kernels.backprop_layer_norm(dY, X, G, moments)
-
     def __reduce_ex__(self, protocol: Any) -> Any:
         if type(self) is not EndianSafeOps:
             return super().__reduce_ex__(protocol)
@@ -217,8 +212,5 @@ class EndianSafeOps(CoercingOps):
         return copy_ops(self, memo)
 
 
-def copy_ops(ops: Any, memo: dict[int, Any] | None = None) -> Any:
-    """A copy of the same class, which pickling would not give. With `memo`, a deep one."""
-    twin = object.__new__(type(ops))
-    vars(twin).update(vars(ops) if memo is None else copy.deepcopy(vars(ops), memo))
-    return twin
+# Pickles and configs name the class by its released path.
+EndianSafeOps.__module__ = "thinc_endian_safe.backend"

@@ -11,18 +11,36 @@ import numpy
 
 from .. import _kernels
 
+Axis = int | tuple[int, ...] | None
 
-def total(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
+
+def total(array: Any, axis: Axis = None, keepdims: bool = False) -> Any:
     if array.dtype.char != "f" or not array.size:
         return array.sum(axis=axis, keepdims=keepdims)
-    if axis is None:
+    if axis is None or not array.ndim:
         result = _kernels.row_sums(array.ravel("K"))
         return result.reshape([1] * array.ndim) if keepdims else result[()]
+    if isinstance(axis, tuple):
+        result = _over_several(array, axis)
+        return result if keepdims else result.squeeze(axis)[()]
     steps = [abs(step) for step, size in zip(array.strides, array.shape) if size > 1]
     if array.shape[axis] == 1 or abs(array.strides[axis]) > min(steps):
         return array.sum(axis=axis, keepdims=keepdims)
     result = _kernels.row_sums(numpy.moveaxis(array, axis, -1))
     return numpy.expand_dims(result, axis) if keepdims else result[()]
+
+
+def _over_several(array: Any, axes: tuple[int, ...]) -> Any:
+    """NumPy joins the summed axes that are innermost in memory, and sums those pairwise."""
+    summed = {range(array.ndim)[axis] for axis in axes}
+    order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
+    outer = list(order)
+    while outer and (outer[-1] in summed or array.shape[outer[-1]] == 1):
+        outer.pop()
+    shape = [array.shape[axis] for axis in outer]
+    rows = _kernels.row_sums(array.transpose(order).reshape(*shape, -1))
+    rows = rows.reshape(shape + [1] * (array.ndim - len(outer))).transpose(numpy.argsort(order))
+    return rows.sum(axis=axes, keepdims=True)
 
 
 def mean(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:

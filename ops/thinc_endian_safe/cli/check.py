@@ -1,4 +1,5 @@
-from .output import AsJson, Report, bad_input_exits, finish, print_notes, print_table
+from ..tools.reports import CheckReport
+from .output import AsJson, bad_input_exits, finish, print_notes, print_table
 
 
 def check(as_json: AsJson = False) -> None:
@@ -10,7 +11,7 @@ def check(as_json: AsJson = False) -> None:
     finish(report, as_json, _show)
 
 
-def _show(report: Report) -> None:
+def _show(report: CheckReport) -> None:
     versions = [f"{name} {number}" for name, number in report["versions"].items() if number]
     print_table(
         [
@@ -23,6 +24,9 @@ def _show(report: Report) -> None:
     )
     print("\nHooks")
     print_table([(h["name"], h["state"], h["detail"]) for h in report["hooks"]], "  ")
+    if report["upstream_changes"]:
+        print("\nUpstream has changed logic that this package replaces or relies on")
+        print_table([(change,) for change in report["upstream_changes"]], "  ")
     print("\nKnown answers")
     print_table(
         [(c["name"], "ok" if c["ok"] else f"WRONG: {c['problem']}") for c in report["checks"]], "  "

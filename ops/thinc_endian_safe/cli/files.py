@@ -1,10 +1,12 @@
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .output import AsJson, Report, bad_input_exits, finish, print_notes, print_table, progress_bar
+from ..tools.reports import ConvertReport, FileRow, InspectReport
+from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar
 
 Source = Annotated[str, typer.Argument(help="A file, a folder or an installed pipeline.")]
 
@@ -38,11 +40,11 @@ def convert(
     finish(report, as_json, _show_conversion)
 
 
-def _print_warnings(files: list[Report]) -> None:
+def _print_warnings(files: Sequence[FileRow]) -> None:
     print_notes([f"{file['path']}: {warning}" for file in files for warning in file["warnings"]])
 
 
-def _show_inspection(report: Report) -> None:
+def _show_inspection(report: InspectReport) -> None:
     artifacts = report["artifacts"]
     print_table([(a["path"], a["kind"], a["order"], a["evidence"]) for a in artifacts])
     for artifact in artifacts:
@@ -59,7 +61,7 @@ def _show_inspection(report: Report) -> None:
         )
 
 
-def _show_conversion(report: Report) -> None:
+def _show_conversion(report: ConvertReport) -> None:
     files = report["files"]
     print_table([(f["path"], f["action"], f["reason"]) for f in files if f["action"] != "copied"])
     _print_warnings(files)

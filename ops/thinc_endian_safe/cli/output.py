@@ -5,12 +5,14 @@ import json
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, TypeVar
 
 import typer
 
+from ..tools.reports import Report
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Report = dict[str, Any]
+AnyReport = TypeVar("AnyReport", bound=Report)
 
 
 @contextlib.contextmanager
@@ -26,7 +28,7 @@ def bad_input_exits(as_json: bool) -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-def finish(report: Report, as_json: bool, show: Callable[[Report], None]) -> NoReturn:
+def finish(report: AnyReport, as_json: bool, show: Callable[[AnyReport], None]) -> NoReturn:
     if as_json:
         print(json.dumps(report, indent=2))
     else:

@@ -5,7 +5,8 @@ import typer
 
 from ..disk.atomic import is_replaceable, replacing
 from ..tools.parity import wording
-from .output import AsJson, Report, bad_input_exits, finish, print_notes, print_table, progress_bar
+from ..tools.reports import RecordReport, VerifyReport
+from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar
 
 Pipeline = Annotated[str, typer.Argument(help="A spaCy pipeline's package name or folder.")]
 Code = Annotated[
@@ -63,14 +64,14 @@ def verify(
     finish(report, as_json, _show_verification)
 
 
-def _show_record(report: Report) -> None:
+def _show_record(report: RecordReport) -> None:
     counts = f"{report['documents']:,} documents and {report['tokens']:,} tokens"
     print(f"Recorded {counts} in {report['record']}")
     print(f"Host: {wording.host(report['host'])}")
     print_notes(report["notes"])
 
 
-def _show_verification(report: Report) -> None:
+def _show_verification(report: VerifyReport) -> None:
     print(f"Recorded on: {wording.host(report['recorded']['host'])}")
     print(f"Verified on: {wording.host(report['verified']['host'])}")
     if report["changed_files"]:

@@ -1,8 +1,9 @@
 """SHA-256 digests that are the same in both byte orders."""
 
 import hashlib
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy
 
@@ -23,8 +24,14 @@ def of_array(array: Any) -> str:
 
 
 def of_file(path: Path) -> str:
-    digest = hashlib.sha256()
     with path.open("rb") as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            digest.update(chunk)
+        return of_stream(file)
+
+
+def of_stream(file: BinaryIO, size: int = sys.maxsize) -> str:
+    """Of the next `size` bytes, or as many as there are."""
+    digest = hashlib.sha256()
+    while chunk := file.read(min(_CHUNK_BYTES, size)):
+        digest.update(chunk)
+        size -= len(chunk)
     return digest.hexdigest()

@@ -6,6 +6,8 @@ The bits come from a hash that depends on the host, so swapping cannot make a fi
 """
 
 import struct
+import sys
+from typing import Any
 
 from ..byteorder import PREFIX
 from ..errors import ByteOrderError
@@ -19,14 +21,27 @@ _MAX_HASH_FUNCTIONS = 1024
 MAYBE_FOR_ALL = struct.pack("<" + _HEADER, 0, 8, 0) + bytes(8)
 
 
-def order_of(data: object) -> str:
+def is_foreign(data: object) -> bool:
+    """Whether this is a filter from a host of the other byte order."""
+    return _orders_that_fit(data)[:1] not in ([], [sys.byteorder])
+
+
+def _orders_that_fit(data: object) -> list[str]:
+    size = struct.calcsize(_HEADER)
+    if not (isinstance(data, bytes) and len(data) > size and len(data) % 8 == 0):
+        return []
+    return [
+        order
+        for order, prefix in PREFIX.items()
+        if struct.unpack_from(prefix + _HEADER, data)[1] == len(data) - size
+    ]
+
+
+def order_of(data: Any) -> str:
     """The order in which the header fits the data. Raises ByteOrderError if none does."""
-    header_size = struct.calcsize(_HEADER)
-    if isinstance(data, bytes) and len(data) > header_size and len(data) % 8 == 0:
-        for order, prefix in PREFIX.items():
-            hash_functions, length, _ = struct.unpack_from(prefix + _HEADER, data)
-            if length == len(data) - header_size and hash_functions <= _MAX_HASH_FUNCTIONS:
-                return order
+    for order in _orders_that_fit(data):
+        if struct.unpack_from(PREFIX[order] + _HEADER, data)[0] <= _MAX_HASH_FUNCTIONS:
+            return order
     raise ByteOrderError(
         "cannot establish the byte order of this table's Bloom filter: its header fits neither "
         "order. It is truncated or corrupt; restore it from a copy, or save it again."

@@ -23,7 +23,7 @@ MAX_BYTES = 8 * 2**30
 _ALWAYS_ALLOWED, _MAX_RATIO = 256 * 2**20, 200
 
 _WORD_SIZES = {"lengths": 4, "tokens": 8}
-_PER_DOCUMENT = {"cats": (dict, type(None)), "flags": (dict,), "span_groups": (bytes,)}
+_PER_DOCUMENT = {"flags": (dict,), "span_groups": (bytes, type(None))}
 
 
 class Corpus(NamedTuple):
@@ -119,7 +119,8 @@ def _check_fields(message: dict[str, Any]) -> None:
     require(len(message["tokens"]) == 8 * len(message["attrs"]) * len(message["spaces"]), "tokens")
     documents, remainder = divmod(len(message["lengths"]), 4)
     require(remainder == 0, "lengths")
-    require("cats" in message, "cats")
+    # A Doc's cats are whatever its user put there.
+    require(isinstance(message.get("cats"), list) and len(message["cats"]) >= documents, "cats")
     for name, kinds in _PER_DOCUMENT.items():
         if name in message:
             require(_is_list_of(message[name], *kinds) and len(message[name]) >= documents, name)
@@ -131,14 +132,14 @@ def _establish_order(message: dict[str, Any]) -> tuple[str, str]:
     if count == 0 and by_lengths:
         return "neutral", "it has no tokens"
     evidence = f"its document lengths add up to its {count:,} tokens"
+    # Some tools drop strings, to share one vocabulary between corpora. So an unknown word says
+    # nothing, but one that is known only in the other order rules an order out.
     known = _known_words(message)
-    orders = [order for order in by_lengths if known[order].all()]
+    in_either = known["little"] | known["big"]
+    orders = [order for order in by_lengths if (known[order] == in_either).all()]
     if len(orders) == 1:
-        return orders[0], f"{evidence}, and its words are among its strings"
-    # Some tools drop the strings, to share one vocabulary between corpora.
-    if not message["strings"] and len(by_lengths) == 1:
-        return by_lengths[0], evidence
-    if by_lengths and not orders and (known["little"] | known["big"]).all():
+        return orders[0], evidence + ", and its words are among its strings" * bool(in_either.all())
+    if by_lengths and not orders:
         raise MixedOrderError(
             "this DocBin is of mixed byte order: stock spaCy merged it, or saved it again, on a "
             "host of the other byte order, and its document boundaries are lost. Merge the "

@@ -44,8 +44,8 @@ def texts(corpus: docbin.Corpus) -> Iterator[str]:
     strings = {get_string_id(string): string for string in message["strings"]}
     attrs = message["attrs"]
     words = numpy.frombuffer(message["tokens"], prefix + "u8")[attrs.index(ORTH) :: len(attrs)]
-    if len(words) and not strings:
-        raise ValueError("the DocBin was saved without its strings, so it holds no texts")
+    if not numpy.isin(words, numpy.fromiter(strings, "u8")).all():
+        raise ValueError("the DocBin was saved without its strings, or some, so it lacks texts")
     start = 0
     for length in map(int, numpy.frombuffer(message["lengths"], prefix + "u4")):
         tokens = zip(

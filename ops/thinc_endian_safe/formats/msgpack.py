@@ -5,13 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy
-from srsly import msgpack
 
 from ..byteorder import to_little
 
 
 def unpack(data: Any, what: str, *, decode_arrays: bool = True) -> Any:
     """As `srsly.msgpack_loads`, but every failure is a ValueError that names `what`."""
+    from srsly import msgpack  # Not above: the hooks import this module while srsly loads.
+
     # With a hook of our own srsly leaves out its decoders. Tuples can be the keys of a map.
     options = {} if decode_arrays else {"object_pairs_hook": dict, "use_list": False}
     try:
@@ -67,6 +68,8 @@ def map_maps(value: Any, convert: Callable[[dict[Any, Any]], Any]) -> Any:
 
 
 def pack(message: Any) -> bytes:
+    from srsly import msgpack
+
     return msgpack.packb(message, use_bin_type=True)
 
 

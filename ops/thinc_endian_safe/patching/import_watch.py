@@ -1,4 +1,4 @@
-"""Calls back when one of the libraries that we patch has finished importing."""
+"""Calls back when a module has finished importing, before any other thread can use it."""
 
 from __future__ import annotations
 
@@ -11,28 +11,34 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-PACKAGES = ("srsly", "thinc", "spacy")
-
 
 class _Watcher:
     """A meta path finder that finds nothing itself, but wraps the loader that others find."""
 
     def __init__(self) -> None:
-        self.callback: Callable[[], None] | None = None
-        self.executed: set[str] = set()
+        self.is_wanted: Callable[[str], bool] = lambda name: False
+        self.callback: Callable[[str], None] | None = None
+        # For each module whose import we see: whether its code has run to the end.
+        self.has_run: dict[str, bool] = {}
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in PACKAGES or self not in sys.meta_path:
+        finders = list(sys.meta_path)
+        if not self.is_wanted(name) or self not in finders:
             return None
-        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+        for finder in finders[finders.index(self) + 1 :]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is not None:
                 if hasattr(spec.loader, "exec_module"):
                     spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
                 return spec
         return None
+
+    def finished(self, name: str) -> None:
+        self.has_run[name] = True
+        if callback := self.callback:
+            callback(name)
 
 
 class _Loader:
@@ -42,34 +48,59 @@ class _Loader:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
 
+    def create_module(self, spec: Any) -> Any:
+        _watcher.has_run[spec.name] = False
+        return self._loader.create_module(spec)
+
     def exec_module(self, module: Any) -> None:
+        name = module.__spec__.name
         module.__loader__ = module.__spec__.loader = self._loader
-        _watcher.executed.discard(module.__name__)
         self._loader.exec_module(module)
-        _watcher.executed.add(module.__name__)
-        if _watcher.callback is not None:
-            _watcher.callback()
+        _watcher.finished(name)
 
 
 _watcher = _Watcher()
 
 
-def watch(callback: Callable[[], None]) -> None:
-    """Call `callback`, in place of any earlier one, after each of PACKAGES is imported."""
-    _watcher.callback = callback
+def watch(is_wanted: Callable[[str], bool], callback: Callable[[str], None]) -> None:
+    """Call `callback`, in place of any earlier one, with the name of each wanted module."""
+    _watcher.is_wanted, _watcher.callback = is_wanted, callback
     if _watcher not in sys.meta_path:
         sys.meta_path.insert(0, _watcher)
+    for name in filter(is_wanted, list(sys.modules)):
+        if name not in _watcher.has_run and _is_running(name):
+            _follow(sys.modules[name].__spec__)
 
 
 def stop() -> None:
     _watcher.callback = None
-    if _watcher in sys.meta_path:
-        sys.meta_path.remove(_watcher)
+    # A new list, because removing an item would make another thread's import skip a finder.
+    sys.meta_path = [finder for finder in sys.meta_path if finder is not _watcher]
 
 
-def is_imported(package: str) -> bool:
-    """Whether the package's own code has run to its end."""
-    module = sys.modules.get(package)
-    if module is None:
-        return False
-    return package in _watcher.executed or not getattr(module.__spec__, "_initializing", False)
+def is_imported(name: str) -> bool:
+    """Whether the module's own code has run to its end."""
+    return sys.modules.get(name) is not None and (
+        _watcher.has_run.get(name, False) or not _is_running(name)
+    )
+
+
+def _is_running(name: str) -> bool:
+    return getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False)
+
+
+def _follow(spec: Any) -> None:
+    """Watch an import that began before we did. Python ends it by clearing a flag on the spec."""
+    ordinary = type(spec)
+
+    def set_attribute(spec: Any, attribute: str, value: Any) -> None:
+        try:
+            if attribute == "_initializing" and not value:
+                object.__setattr__(spec, "__class__", ordinary)
+                if spec.name in sys.modules:  # A module that raised is gone by now.
+                    _watcher.finished(spec.name)
+        finally:
+            object.__setattr__(spec, attribute, value)
+
+    _watcher.has_run[spec.name] = False
+    spec.__class__ = type(ordinary.__name__, (ordinary,), {"__setattr__": set_attribute})

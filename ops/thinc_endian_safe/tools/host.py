@@ -3,9 +3,9 @@
 import platform
 import sys
 from importlib import metadata
-from typing import Any
 
 from .. import __version__, settings
+from .reports import Host
 
 
 def versions() -> dict[str, str | None]:
@@ -24,7 +24,7 @@ def versions() -> dict[str, str | None]:
     return found
 
 
-def describe() -> dict[str, Any]:
+def describe() -> Host:
     """The host, the versions, and the backend and kernel set that a new model would get."""
     from thinc.backends import get_current_ops
 

@@ -10,7 +10,7 @@ import numpy
 from ..byteorder import to_native
 from ..disk.atomic import replacing
 from . import files, loading, manifest, renaming, training
-from .files.npy import holds_only_saved_weights
+from .files import npy
 from .plan import Plan
 from .renaming import Rename
 from .state import State
@@ -28,7 +28,7 @@ def save_weights(
     writer, state = files.module_for(path, writing=True), State(model)
     if step is not None and not (isinstance(step, numbers.Integral) and step >= 0):
         raise ValueError(f"step must be a whole number of at least 0, not {step!r}")
-    if path.is_dir() and not holds_only_saved_weights(path):
+    if path.is_dir() and not npy.holds_only_saved_weights(path):
         raise FileExistsError(f"{path} holds other files than saved weights, so it is left alone")
     arrays = {name: array for name, array in state.arrays().items() if array is not None}
     if state.parameters and not arrays:
@@ -39,8 +39,24 @@ def save_weights(
         arrays.update(moments)
     # CuPy's arrays come to the host through `get`.
     arrays = {n: a if isinstance(a, numpy.ndarray) else a.get() for n, a in arrays.items()}
-    with replacing(path) as draft:
-        writer.write(draft, files.Contents(arrays, {manifest.KEY: manifest.dumps(arrays, fields)}))
+    becomes_a_folder = writer is npy and npy.makes_a_folder(path, arrays)
+    if becomes_a_folder and path.is_file() and not npy.is_one_saved_array(path):
+        raise FileExistsError(
+            f"{path} is not an earlier save, and these weights would put a folder in "
+            "its place, so it is left alone. Name a new path, or use a suffix such as .safetensors."
+        )
+    text = manifest.dumps(arrays, fields)
+    with replacing(path, lambda draft: _check_whole(draft, writer, text)) as draft:
+        writer.write(draft, files.Contents(arrays, {manifest.KEY: text}))
+
+
+def _check_whole(draft: Path, file_format: Any, manifest_text: str) -> None:
+    found, metadata = files.digests_of(draft, file_format)
+    saved = manifest.find(metadata)
+    if saved is None or metadata[manifest.KEY] != manifest_text:
+        raise ValueError("the manifest is missing")
+    if found != {name: entry["sha256"] for name, entry in saved["arrays"].items()}:
+        raise ValueError("an array is missing, or does not match its checksum")
 
 
 def load_weights(

@@ -1,19 +1,20 @@
 """Some of spaCy's initialisers, layers and losses sum with NumPy directly too."""
 
-from importlib import import_module
+from ..hook import ARITHMETIC, Hook
+from . import reductions
 
-from ...patching.patches import Patch
-from .reductions import reroute
+_FUNCTIONS = {
+    "spacy.ml._precomputable_affine": "forward init",
+    "spacy.ml.models.multi_task": "get_characters_loss _RandomWords.__init__",
+    "spacy.pipeline.span_finder": "SpanFinder.get_loss",
+    "spacy.pipeline.spancat": "SpanCategorizer.get_loss",
+    "spacy.pipeline.textcat": "TextCategorizer.get_loss TextCategorizer.rehearse",
+    "spacy.pipeline.tok2vec": "Tok2Vec.update",
+}
 
-_MODULES = (
-    "spacy.ml._precomputable_affine",
-    "spacy.ml.models.multi_task",
-    "spacy.pipeline.span_finder",
-    "spacy.pipeline.spancat",
-    "spacy.pipeline.textcat",
-    "spacy.pipeline.tok2vec",
+HOOK = Hook(
+    "component_sums",
+    ARITHMETIC,
+    "spaCy's layers and losses sum in x86's order",
+    reductions.parts(_FUNCTIONS),
 )
-
-
-def patches() -> list[Patch]:
-    return [patch for name in _MODULES for patch in reroute(import_module(name))]

@@ -1,15 +1,25 @@
 """Thinc's layers and losses sum with NumPy directly, which rounds differently on s390x."""
 
-import sys
-from importlib import import_module
+from ..hook import ARITHMETIC, Hook
+from . import reductions
 
-from ...patching.patches import Patch
-from .reductions import reroute
+# A bias's gradient is a sum down the columns. With a single column, NumPy adds it pairwise.
+_WITH_A_BIAS = (
+    *("clipped_linear", "dish", "gelu", "hard_swish", "hard_swish_mobilenet", "linear", "maxout"),
+    *("mish", "multisoftmax", "relu", "sigmoid", "softmax", "swish"),
+)
+_FUNCTIONS = {
+    **{f"thinc.layers.{layer}": "forward" for layer in _WITH_A_BIAS},
+    "thinc.layers.cauchysimilarity": "forward",
+    "thinc.layers.parametricattention": "_apply_attention",
+    "thinc.layers.parametricattention_v2": "_apply_attention",
+    "thinc.loss": "CategoricalCrossentropy._get_loss_from_grad L2Distance.get_loss "
+    "CosineDistance.get_similarity CosineDistance.get_grad CosineDistance.get_loss",
+}
 
-
-def patches() -> list[Patch]:
-    import_module("thinc.layers")
-    # LayerNorm has a hook of its own.
-    names = {name for name in list(sys.modules) if name.startswith("thinc.layers.")}
-    names = names - {"thinc.layers.layernorm"} | {"thinc.loss"}
-    return [patch for name in sorted(names) for patch in reroute(import_module(name))]
+HOOK = Hook(
+    "layer_sums",
+    ARITHMETIC,
+    "Thinc's layers and losses sum in x86's order",
+    reductions.parts(_FUNCTIONS),
+)

@@ -1,27 +1,39 @@
 """A model pickled on x86 holds a plain NumpyOps, which would give other bits here."""
 
+from collections.abc import Callable
 from typing import Any
 
-from thinc.backends import NumpyOps
-
-from ... import backend
-from ...patching.patches import Patch, add_method
-
-
-def _setstate(ops: Any, state: dict[str, Any]) -> None:
-    vars(ops).update(state)
-    if type(ops) is NumpyOps:
-        ops.__class__ = backend.EndianSafeOps
+from ... import backend, settings
+from ...backend.copying import copy_ops
+from ...patching.patches import Patch, wrap
+from ..hook import ARITHMETIC, Hook, Part
+from ..pickling import set_state
 
 
-def _copy(ops: Any, memo: dict[int, Any] | None = None) -> Any:
-    return backend.copy_ops(ops, memo)
+def _copy(original: Callable[..., Any], *args: Any) -> Any:
+    return original(*args)
 
 
-def patches() -> list[Patch]:
+def _patches(backends: Any) -> list[Patch]:
+    stock = backends.NumpyOps
+
+    def setstate(original: Callable[..., Any], ops: Any, state: dict[str, Any]) -> None:
+        original(ops, state)
+        if type(ops) is stock:
+            ops.__class__ = backend.EndianSafeOps
+
     return [
-        add_method(NumpyOps, "__setstate__", _setstate),
+        wrap(stock, "__setstate__", setstate, default=set_state),
         # Copying would go through __setstate__ too, but an explicit NumpyOps must stay one.
-        add_method(NumpyOps, "__copy__", _copy),
-        add_method(NumpyOps, "__deepcopy__", _copy),
+        wrap(stock, "__copy__", _copy, default=copy_ops),
+        wrap(stock, "__deepcopy__", _copy, default=copy_ops),
     ]
+
+
+HOOK = Hook(
+    "pickled_ops",
+    ARITHMETIC,
+    "unpickled models move onto the backend",
+    [Part("thinc.backends", _patches)],
+    needed=settings.backend_selected,
+)

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from thinc.config import registry
-
-from ... import backend
-from ...patching.patches import Patch, register, wrap
+from ... import backend, settings
+from ...patching.patches import Patch, SetEntry, catalogue_entry, wrap
+from ..hook import ARITHMETIC, Hook, Part
 
 _KEY = "EndianSafeDefault"
 
@@ -23,5 +22,15 @@ def _ours_last(original: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     return dict(sorted(original().items(), key=lambda entry: entry[0] == _KEY))
 
 
-def patches() -> list[Patch]:
-    return [register(registry.ops, _KEY, _Default()), wrap(registry.ops, "get_all", _ours_last)]
+def _patches(config: Any) -> list[Patch]:
+    ops = config.registry.ops
+    return [SetEntry(*catalogue_entry(ops, _KEY), _Default()), wrap(ops, "get_all", _ours_last)]
+
+
+HOOK = Hook(
+    "selection",
+    ARITHMETIC,
+    "the backend is Thinc's default for the CPU",
+    [Part("thinc.config", _patches, {"thinc/backends/__init__.py": "get_ops"})],
+    needed=settings.backend_selected,
+)

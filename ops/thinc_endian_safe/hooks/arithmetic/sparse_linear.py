@@ -1,30 +1,55 @@
 """SparseLinear has loops of its own, which compilers fuse on s390x and not on x86."""
 
 from collections.abc import Callable
-from importlib import import_module
+from functools import partial
 from typing import Any
 
+import numpy
+
 from ... import _kernels, backend
-from ...backend import sums
 from ...byteorder import to_native
-from ...patching.patches import Patch, wrap
+from ...patching.patches import wrap
+from ..hook import ARITHMETIC, Hook, Part
+
+
+def _layout(model: Any) -> tuple[int, bool]:
+    return model.get_dim("length"), model.attrs["v1_indexing"]
 
 
 def _begin_update(original: Callable[..., Any], model: Any, *features: Any) -> Any:
     if not isinstance(model.ops, backend.EndianSafeOps):
         return original(model, *map(to_native, features))
-    layout = model.get_dim("length"), model.attrs["v1_indexing"]
-
-    def backprop(d_scores: Any) -> Any:
-        if d_scores.shape != scores.shape:
-            raise ValueError(f"d_scores must have shape {scores.shape}, not {d_scores.shape}")
-        model.inc_grad("W", _kernels.backprop_sparse_linear(features, d_scores, *layout))
-        model.inc_grad("b", sums.total(d_scores, 0))
-        return features
-
-    scores = _kernels.sparse_linear(features, model.get_param("W"), model.get_param("b"), *layout)
-    return scores, backprop
+    W, b = model.get_param("W"), model.get_param("b")
+    scores = _kernels.sparse_linear(features, W, b, *_layout(model))
+    # Not a closure, since Thinc's callback can be pickled.
+    return scores, partial(_backprop, model, features, scores.shape)
 
 
-def patches() -> list[Patch]:
-    return [wrap(import_module("thinc.layers.sparselinear"), "_begin_cpu_update", _begin_update)]
+def _backprop(model: Any, features: Any, shape: tuple[int, int], d_scores: Any) -> Any:
+    if d_scores.shape != shape:
+        raise ValueError(f"d_scores must have shape {shape}, not {d_scores.shape}")
+    model.inc_grad("W", _kernels.backprop_sparse_linear(features, d_scores, *_layout(model)))
+    # Row by row, as Thinc does. NumPy would add a single column pairwise.
+    d_bias = numpy.zeros((1, shape[1]), "f")
+    _kernels.scatter_add(d_bias, numpy.zeros(shape[0], "int64"), d_scores)
+    model.inc_grad("b", d_bias[0])
+    return features
+
+
+_LOOPS = {
+    "thinc/layers/sparselinear.pyx": "_begin_cpu_update _finish_linear_update set_scoresC "
+    "set_gradientC MurmurHash3_x86_32_uint64"
+}
+
+HOOK = Hook(
+    "sparse_linear",
+    ARITHMETIC,
+    "SparseLinear runs on the backend",
+    [
+        Part(
+            "thinc.layers.sparselinear",
+            lambda layer: [wrap(layer, "_begin_cpu_update", _begin_update)],
+            _LOOPS,
+        )
+    ],
+)

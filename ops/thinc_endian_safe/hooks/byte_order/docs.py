@@ -5,11 +5,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import srsly
-from spacy.tokens import doc as doc_module
-
 from ...byteorder import map_arrays, to_little, to_native
-from ...patching.patches import Patch, SetEntry, wrap
+from ...patching.patches import Patch, wrap, wrap_entry
+from ..hook import BYTE_ORDER, Hook, Part
 
 
 def _from_array(original: Callable[..., Any], doc: Any, attrs: Any, array: Any) -> Any:
@@ -26,29 +24,38 @@ def _to_dict(original: Callable[..., Any], doc: Any, **options: Any) -> Any:
 
 def _unpickle_doc(original: Callable[..., Any], *args: Any) -> Any:
     doc = original(*args)
-    doc.user_data = map_arrays(doc.user_data, to_native)
+    map_arrays(doc.user_data, to_native, in_place=True)
     return doc
 
 
-def patches() -> list[Patch]:
-    stock_reduce = copyreg.dispatch_table[doc_module.Doc]
+def _pickle_doc(original: Callable[..., Any], doc: Any) -> Any:
+    import srsly
 
-    def reduce(doc: Any) -> Any:
-        reduced: Any = stock_reduce(doc)
-        user_data = map_arrays(doc.user_data, to_little)
-        if user_data is doc.user_data:
-            return reduced
-        unpickle, (vocab, pickled_extras, content) = reduced
-        _, *user_hooks = srsly.pickle_loads(pickled_extras)
-        return unpickle, (vocab, srsly.pickle_dumps((user_data, *user_hooks)), content)
+    reduced = original(doc)
+    if map_arrays(doc.user_data, to_little) is doc.user_data:
+        return reduced
+    unpickle, (vocab, pickled_extras, content) = reduced
+    # A private copy can change in place, which keeps what it shares with users' own objects.
+    extras = srsly.pickle_loads(pickled_extras)
+    map_arrays(extras[0], to_little, in_place=True)
+    return unpickle, (vocab, srsly.pickle_dumps(extras), content)
 
-    reading = [
-        wrap(doc_module.Doc, "from_array", _from_array),
-        wrap(doc_module.Doc, "from_dict", _from_dict),
-        wrap(doc_module, "unpickle_doc", _unpickle_doc),
+
+def _patches(module: Any) -> list[Patch]:
+    patches = [
+        wrap(module.Doc, "from_array", _from_array),
+        wrap(module.Doc, "from_dict", _from_dict),
+        wrap(module, "unpickle_doc", _unpickle_doc),
     ]
-    writing = [
-        SetEntry(copyreg.dispatch_table, doc_module.Doc, reduce),
-        wrap(doc_module.Doc, "to_dict", _to_dict),
-    ]
-    return [*reading, *writing] if sys.byteorder == "big" else reading
+    if sys.byteorder == "big":
+        patches.append(wrap_entry(copyreg.dispatch_table, module.Doc, _pickle_doc))
+        patches.append(wrap(module.Doc, "to_dict", _to_dict))
+    return patches
+
+
+HOOK = Hook(
+    "docs",
+    BYTE_ORDER,
+    "Docs as arrays and dicts, and pickled user data, cross",
+    [Part("spacy.tokens.doc", _patches, {"spacy/tokens/doc.pyx": "pickle_doc"})],
+)

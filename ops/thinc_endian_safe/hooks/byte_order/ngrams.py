@@ -1,17 +1,27 @@
-"""NumpyOps.ngrams hashes the keys' raw memory, so each byte order gets other features."""
+"""NumpyOps.ngrams hashes the keys' raw memory, so it is given the memory that x86 has."""
 
 from collections.abc import Callable
 from typing import Any
 
-from thinc.backends import NumpyOps
+import numpy
 
-from ... import _kernels
-from ...patching.patches import Patch, wrap
+from ...patching.patches import wrap
+from ..hook import BYTE_ORDER, Hook, Part
 
 
 def _ngrams(original: Callable[..., Any], ops: Any, n: int, keys: Any) -> Any:
-    return _kernels.ngrams(n, keys)
+    return original(ops, n, numpy.ascontiguousarray(keys, "<u8").view("u8"))
 
 
-def patches() -> list[Patch]:
-    return [wrap(NumpyOps, "ngrams", _ngrams)]
+HOOK = Hook(
+    "ngrams",
+    BYTE_ORDER,
+    "n-grams hash as on x86",
+    [
+        Part(
+            "thinc.backends",
+            lambda backends: [wrap(backends.NumpyOps, "ngrams", _ngrams)],
+            {"thinc/backends/numpy_ops.pyx": "NumpyOps.ngrams"},
+        )
+    ],
+)

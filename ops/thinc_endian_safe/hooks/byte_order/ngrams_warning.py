@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 from ... import settings
-from ...patching.patches import Patch, Redirect
+from ...patching.functions import Redirect, defined_in
+from ...patching.patches import Patch
+from ..hook import BYTE_ORDER, Hook, Part
 
 
 def _forward(original: Callable[..., Any], model: Any, docs: Any, is_train: bool) -> Any:
@@ -26,5 +27,14 @@ def _forward(original: Callable[..., Any], model: Any, docs: Any, is_train: bool
     return features, warn_and_backprop if model.attrs["ngram_size"] > 1 else backprop
 
 
-def patches() -> list[Patch]:
-    return [Redirect(import_module("spacy.ml.extract_ngrams").forward, _forward)]
+def _patches(extract_ngrams: Any) -> list[Patch]:
+    return [Redirect(defined_in(extract_ngrams, "forward"), _forward)]
+
+
+HOOK = Hook(
+    "ngrams_warning",
+    BYTE_ORDER,
+    "training warns while the ngrams hook is skipped",
+    [Part("spacy.ml.extract_ngrams", _patches)],
+    needed=lambda: "ngrams" in settings.skipped_hooks(),
+)

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy
-from thinc.backends import ParamServer
-from thinc.model import Model
-from thinc.optimizers import Optimizer
 
 from ...byteorder import map_arrays, to_little, to_native
-from ...patching.patches import Patch, add_method, wrap
+from ...patching.patches import Patch, wrap
+from ..hook import BYTE_ORDER, Hook, Part
+from ..pickling import get_state, set_state
 
 _copies: "weakref.WeakValueDictionary[tuple[int, Any], Any]" = weakref.WeakValueDictionary()
 _sources: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
@@ -34,24 +33,13 @@ def _keeping_ties(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return convert_once
 
 
-def _getstate(holder: Any) -> Any:
-    slots = {name: getattr(holder, name) for name in _slots(holder) if hasattr(holder, name)}
-    attributes = getattr(holder, "__dict__", None) or None
-    # The form that Python gives by default, so that a host without us can restore it.
-    state = (attributes, slots) if slots else attributes
-    return map_arrays(state, _keeping_ties(to_little))
+def _getstate(original: Callable[..., Any], holder: Any) -> Any:
+    # It stays in the form that Python gives, so that a host without us can restore it.
+    return map_arrays(original(holder), _keeping_ties(to_little))
 
 
-def _setstate(holder: Any, state: Any) -> None:
-    state = map_arrays(state, _keeping_ties(to_native))
-    for part in state if isinstance(state, tuple) else (state,):
-        for name, value in (part or {}).items():
-            setattr(holder, name, value)
-
-
-def _slots(holder: Any) -> list[str]:
-    names = [name for cls in type(holder).__mro__ for name in vars(cls).get("__slots__", ())]
-    return [name for name in names if name not in ("__dict__", "__weakref__")]
+def _setstate(original: Callable[..., Any], holder: Any, state: Any) -> None:
+    original(holder, map_arrays(state, _keeping_ties(to_native)))
 
 
 def _to_dict(original: Callable[..., Any], model: Any) -> Any:
@@ -60,9 +48,24 @@ def _to_dict(original: Callable[..., Any], model: Any) -> Any:
     return {**message, "params": map_arrays(message["params"], to_little)}
 
 
-def patches() -> list[Patch]:
-    holders = (ParamServer, Optimizer)
-    reading = [add_method(holder, "__setstate__", _setstate) for holder in holders]
-    writing = [add_method(holder, "__getstate__", _getstate) for holder in holders]
-    writing.append(wrap(Model, "to_dict", _to_dict))
-    return reading + writing if sys.byteorder == "big" else reading
+def _state_patches(holder: type) -> list[Patch]:
+    patches = [wrap(holder, "__setstate__", _setstate, default=set_state)]
+    if sys.byteorder == "big":
+        patches.append(wrap(holder, "__getstate__", _getstate, default=get_state))
+    return patches
+
+
+def _model_patches(module: Any) -> list[Patch]:
+    return [wrap(module.Model, "to_dict", _to_dict)] if sys.byteorder == "big" else []
+
+
+HOOK = Hook(
+    "pickled_arrays",
+    BYTE_ORDER,
+    "pickled models and optimizers cross",
+    [
+        Part("thinc.backends", lambda backends: _state_patches(backends.ParamServer)),
+        Part("thinc.optimizers", lambda optimizers: _state_patches(optimizers.Optimizer)),
+        Part("thinc.model", _model_patches),
+    ],
+)

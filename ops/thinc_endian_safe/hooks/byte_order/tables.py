@@ -1,63 +1,76 @@
-"""A Table's Bloom filter means nothing in the other order, so it is rebuilt from the keys."""
+"""A Bloom filter means nothing in the other order. A Table's is rebuilt from its keys."""
 
 import sys
-from collections import OrderedDict
 from collections.abc import Callable, Collection
 from typing import Any, NoReturn
 
-import srsly
-from preshed import bloom as preshed_bloom
-from spacy.lookups import Table
-
 from ...errors import ByteOrderError
 from ...formats import bloom, table
-from ...patching.patches import Overlay, Patch, add_method, copy_function, unchanged, wrap
+from ...patching.functions import Overlay, Redirect, copy_function, defined_in, unchanged
+from ...patching.patches import Patch, wrap
+from ..hook import BYTE_ORDER, Hook, Part
+from ..pickling import set_state
+
+
+def _refuse(*args: Any) -> NoReturn:
+    raise ByteOrderError(
+        "this Bloom filter was saved on a host of the other byte order, and cannot be "
+        "converted. Build it again from its keys."
+    )
 
 
 class _ForeignFilter:
     """Holds a filter's place in a pickle, until the table around it builds a real one."""
 
     def __reduce__(self) -> Any:
-        return preshed_bloom.unpickle_bloom, (bloom.MAYBE_FOR_ALL,)
+        from preshed.bloom import unpickle_bloom
 
-    def _refuse(self, *args: Any) -> NoReturn:
-        raise ByteOrderError(
-            "this Bloom filter was pickled on a host of the other byte order, and cannot be "
-            "converted. Build it again from its keys."
-        )
+        return unpickle_bloom, (bloom.MAYBE_FOR_ALL,)
 
     __contains__ = add = to_bytes = _refuse
 
 
 def _empty_filter(keys: Collection[Any]) -> Any:
-    return preshed_bloom.BloomFilter.from_error_rate(max(len(keys), 1))
+    from preshed.bloom import BloomFilter
+
+    return BloomFilter.from_error_rate(max(len(keys), 1))
 
 
-def _unpickle_bloom(original: Callable[..., Any], data: bytes) -> Any:
-    return original(data) if bloom.order_of(data) == sys.byteorder else _ForeignFilter()
+def _filter_from_bytes(original: Callable[..., Any], self: Any, byte_string: bytes) -> Any:
+    return _refuse() if bloom.is_foreign(byte_string) else original(self, byte_string)
 
 
-def _setstate(self: Any, state: dict[str, Any]) -> None:
-    vars(self).update(state)
+def _unpickle_filter(original: Callable[..., Any], byte_string: bytes) -> Any:
+    return _ForeignFilter() if bloom.is_foreign(byte_string) else original(byte_string)
+
+
+def _filter_patches(module: Any) -> list[Patch]:
+    return [
+        wrap(module.BloomFilter, "from_bytes", _filter_from_bytes),
+        wrap(module, "unpickle_bloom", _unpickle_filter),
+    ]
+
+
+def _setstate(original: Callable[..., Any], self: Any, state: dict[str, Any]) -> None:
+    original(self, state)
     if isinstance(self.bloom, _ForeignFilter):
         self.bloom = _empty_filter(self)
         for key in self:
             self.bloom.add(key)
 
 
-def _reduce(self: Any) -> Any:
-    reduced: Any = OrderedDict.__reduce__(self)
-    cls, arguments, state, *items = reduced
+def _reduce(original: Callable[..., Any], self: Any) -> Any:
+    cls, arguments, state, *items = original(self)
     return (cls, arguments, {**state, "bloom": _ForeignFilter()}, *items)
 
 
-def _dump_portable(message: dict[str, Any]) -> bytes:
-    return srsly.msgpack_dumps(table.portable(message))
+def _table_patches(module: Any) -> list[Patch]:
+    def dump_portable(message: dict[str, Any]) -> bytes:
+        return module.srsly.msgpack_dumps(table.portable(message))
 
-
-def patches() -> list[Patch]:
-    from_message = copy_function(Table.from_bytes, srsly=Overlay(srsly, msgpack_loads=unchanged))
-    to_portable = copy_function(Table.to_bytes, srsly=Overlay(srsly, msgpack_dumps=_dump_portable))
+    read, write = defined_in(module, "Table.from_bytes"), defined_in(module, "Table.to_bytes")
+    from_message = copy_function(read, srsly=Overlay(module.srsly, msgpack_loads=unchanged))
+    to_portable = copy_function(write, srsly=Overlay(module.srsly, msgpack_dumps=dump_portable))
 
     def from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> Any:
         message, order = table.read(bytes_data)
@@ -66,13 +79,28 @@ def patches() -> list[Patch]:
             message["bloom"] = _empty_filter(message.get("dict", {})).to_bytes()
         return from_message(self, message)
 
-    reading = [
-        wrap(Table, "from_bytes", from_bytes),
-        wrap(preshed_bloom, "unpickle_bloom", _unpickle_bloom),
-        add_method(Table, "__setstate__", _setstate),
+    def to_bytes(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bytes:
+        return to_portable(*args, **kwargs)
+
+    patches = [
+        Redirect(read, from_bytes),
+        wrap(module.Table, "__setstate__", _setstate, default=set_state),
     ]
-    writing = [
-        wrap(Table, "to_bytes", lambda original, self: to_portable(self)),
-        add_method(Table, "__reduce__", _reduce),
-    ]
-    return reading + writing if sys.byteorder == "big" else reading
+    if sys.byteorder == "big":
+        patches += [Redirect(write, to_bytes), wrap(module.Table, "__reduce__", _reduce)]
+    return patches
+
+
+HOOK = Hook(
+    "tables",
+    BYTE_ORDER,
+    "lookup tables, and so pickled vocabularies, cross",
+    [
+        Part(
+            "preshed.bloom", _filter_patches, {"preshed/bloom.pyx": "bloom_to_bytes bloom_contains"}
+        ),
+        Part(
+            "spacy.lookups", _table_patches, {"spacy/lookups.py": "Table.to_bytes Table.from_bytes"}
+        ),
+    ],
+)

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from thinc.backends import NumpyOps, ParamServer
-
 from ...byteorder import to_native
 from ...patching.patches import Patch, wrap
+from ..hook import BYTE_ORDER, Hook, Part
 
 
 def _asarray(original: Callable[..., Any], ops: Any, data: Any, dtype: Any = None) -> Any:
@@ -17,9 +16,17 @@ def _store(original: Callable[..., Any], server: Any, model_id: int, name: str, 
     return original(server, model_id, name, to_native(value))
 
 
-def patches() -> list[Patch]:
+def _patches(backends: Any) -> list[Patch]:
     return [
-        wrap(NumpyOps, "asarray", _asarray),
-        wrap(ParamServer, "set_param", _store),
-        wrap(ParamServer, "set_grad", _store),
+        wrap(backends.NumpyOps, "asarray", _asarray),
+        wrap(backends.ParamServer, "set_param", _store),
+        wrap(backends.ParamServer, "set_grad", _store),
     ]
+
+
+HOOK = Hook(
+    "weights",
+    BYTE_ORDER,
+    "parameters and vectors load in native order",
+    [Part("thinc.backends", _patches)],
+)

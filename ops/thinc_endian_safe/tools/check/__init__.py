@@ -4,43 +4,59 @@ import contextlib
 import json
 from collections.abc import Callable
 from importlib import import_module, util
-from typing import Any
 
 from thinc.backends import use_ops
 
 from ... import settings, startup
+from ...backend import replaced
 from ...hooks import activation, installer
+from ...hooks.registry import HOOKS
 from .. import host
-from . import cases
+from ..reports import CaseRow, CheckReport
+from . import cases, file_cases
 
 
-def run() -> dict[str, Any]:
+def run() -> CheckReport:
     """The report that `endian-safe check` prints."""
-    report = host.describe()
+    selected = host.describe()
     has_spacy = util.find_spec("spacy") is not None
-    if has_spacy:
-        import_module("spacy")
     # Where the backend is asleep there would be nothing of ours to check, so it is asked for.
     asleep = settings.mode() == "auto" and not settings.backend_selected()
     activation.install()
+    absent = _import_what_the_hooks_patch(has_spacy)
     with use_ops("endian_safe") if asleep else contextlib.nullcontext():
         tested = host.describe()
-        to_run = cases.THINC_CASES + (cases.SPACY_CASES if has_spacy else [])
+        to_run = cases.THINC_CASES + (cases.SPACY_CASES + file_cases.CASES if has_spacy else [])
         checks = [_check(case) for case in to_run]
     statuses = installer.status()
+    changes = replaced.upstream_changes() if tested["backend"] == "endian_safe" else []
+    changes += absent + [change for status in statuses for change in status.upstream_changes]
+    hooks_are_in = not any(status.state == "failed" for status in statuses)
     return {
-        **report,
+        **selected,
         "tested_backend": tested["backend"],
         "kernel": tested["kernel"],
         "hooks": [
             {"name": hook.name, "group": hook.group, "state": state, "detail": why or hook.summary}
-            for hook, state, why in statuses
+            for hook, state, why, _ in statuses
         ],
+        "upstream_changes": list(dict.fromkeys(changes)),
         "checks": checks,
         "notes": _notes(has_spacy, asleep),
-        "ok": all(check["ok"] for check in checks)
-        and not any(status.state == "failed" for status in statuses),
+        "ok": all(check["ok"] for check in checks) and hooks_are_in and not changes,
     }
+
+
+def _import_what_the_hooks_patch(has_spacy: bool) -> list[str]:
+    """Each hook then goes in, or says why not. Returns the modules that upstream has dropped."""
+    absent = []
+    for module in dict.fromkeys(part.module for hook in HOOKS for part in hook.parts):
+        if has_spacy or not module.startswith("spacy"):
+            try:
+                import_module(module)
+            except ImportError as error:
+                absent.append(f"{module}, which cannot be imported: {error}")
+    return absent
 
 
 def gemm_is_right() -> bool:
@@ -48,7 +64,7 @@ def gemm_is_right() -> bool:
     return _check(cases.gemm)["ok"]
 
 
-def _check(case: Callable[[], str]) -> dict[str, Any]:
+def _check(case: Callable[[], str]) -> CaseRow:
     expected = json.loads((cases.DATA / "expected.json").read_text("utf8"))[case.__name__]
     try:
         answer = case()

@@ -5,10 +5,10 @@ import hashlib
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ...disk import digests, folders
 from ...disk.atomic import replacing
+from ..reports import ConvertedFile, ConvertReport
 from .examine import examine
 from .finding import Finding
 
@@ -19,19 +19,19 @@ class _NothingToPublish(Exception):
 
 def convert(
     source_name: str, destination: Path, dry_run: bool, progress: Callable[[float], None]
-) -> dict[str, Any]:
+) -> ConvertReport:
     source = folders.locate(source_name)
     _check_destination(source, destination)
     files = folders.files(source)
-    results: list[dict[str, Any]] = []
+    results: list[ConvertedFile] = []
     planned: dict[str, str] = {}  # The digest of each file that the destination gets.
     written = False
 
     def convert_all(draft: Path | None) -> None:
         for name, path in files.items():
             target = draft / name if draft and source.is_dir() else draft
-            result, digest = _convert_file(path, target)
-            results.append({"path": name, **result})
+            result, digest = _convert_file(name, path, target)
+            results.append(result)
             if digest:
                 planned[name if source.is_dir() else destination.name] = digest
             progress(len(results) / len(files))
@@ -97,11 +97,12 @@ def _plan(path: Path, finding: Finding) -> tuple[str, str]:
     return "copied unchecked" if keep else "left out", finding.evidence
 
 
-def _convert_file(path: Path, target: Path | None) -> tuple[dict[str, Any], str | None]:
+def _convert_file(name: str, path: Path, target: Path | None) -> tuple[ConvertedFile, str | None]:
     """The file's row in the report, and the digest of its copy unless it is left out."""
     finding = examine(path)
     action, reason = _plan(path, finding)
-    row = {
+    row: ConvertedFile = {
+        "path": name,
         "kind": finding.kind,
         "order": finding.order,
         "action": action,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...disk import digests
+from ..reports import ArrayRow
 
 
 @dataclass
@@ -16,7 +17,7 @@ class Finding:
     # Gives the little-endian form, if the file is not in it and can be put in it.
     convert: Callable[[], Any] | None = None
     warnings: list[str] = field(default_factory=list)
-    arrays: list[dict[str, Any]] | None = None  # For files of weights, which are always listed.
+    arrays: list[ArrayRow] | None = None  # For files of weights, which are always listed.
 
     @property
     def is_portable(self) -> bool:
@@ -28,6 +29,6 @@ def combined(orders: Any) -> str:
     return "mixed" if len(found) > 1 else found.pop() if found else "neutral"
 
 
-def array_row(name: str, array: Any) -> dict[str, Any]:
+def array_row(name: str, array: Any) -> ArrayRow:
     dtype, digest = array.dtype.name, digests.of_array(array)
     return {"name": name, "shape": list(array.shape), "dtype": dtype, "sha256": digest}

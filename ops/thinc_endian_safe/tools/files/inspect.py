@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from ...disk import folders
+from ..reports import InspectedFile, InspectReport
 from . import parameters
 from .examine import examine
 
 
-def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -> dict[str, Any]:
+def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -> InspectReport:
     root = folders.locate(target)
     files, artifacts = folders.files(root), []
     pipelines: dict[Path, Any] = {}
     for name, path in files.items():
         finding = examine(path)
-        artifact = {
+        artifact: InspectedFile = {
             "path": name,
             "kind": finding.kind,
             "order": finding.order,
@@ -30,7 +31,7 @@ def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -
             try:
                 artifact["arrays"] = parameters.in_file(path, finding.kind, pipelines)
             except ValueError as error:
-                artifact.update(order="unknown", evidence=str(error), damaged=True)
+                artifact.update({"order": "unknown", "evidence": str(error), "damaged": True})
         artifacts.append(artifact)
         progress(len(artifacts) / len(files))
     return {

@@ -7,10 +7,11 @@ import numpy
 
 from ...formats import msgpack, npy
 from ...weights import files
+from ..reports import ArrayRow
 from .finding import array_row
 
 
-def in_file(path: Path, kind: str, pipelines: dict[Path, Any]) -> list[dict[str, Any]]:
+def in_file(path: Path, kind: str, pipelines: dict[Path, Any]) -> list[ArrayRow]:
     """`pipelines` caches, by folder, the structure that gives layers their paths."""
     if path.suffix.lower() == ".msgpack" and kind == "msgpack":
         return [array_row(name, array) for name, array in files.read(path).arrays.items()]
@@ -20,7 +21,7 @@ def in_file(path: Path, kind: str, pipelines: dict[Path, Any]) -> list[dict[str,
     return _in_model_file(path, pipelines) if kind == "Thinc model" else []
 
 
-def _in_model_file(path: Path, pipelines: dict[Path, Any]) -> list[dict[str, Any]]:
+def _in_model_file(path: Path, pipelines: dict[Path, Any]) -> list[ArrayRow]:
     from ...model_tree import kind_of
 
     message = msgpack.unpack(path.read_bytes(), "the model")

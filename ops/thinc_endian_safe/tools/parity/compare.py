@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy
 
+from ..reports import Difference
 from .recordfile import Frame
 
 
@@ -62,11 +63,11 @@ def compare_arrays(recorded: Any, found: Any, tolerance: float) -> Gap:
 
 def compare_documents(
     recorded: Frame, found: Frame, tolerance: float
-) -> Iterator[tuple[Gap, dict[str, Any]]]:
+) -> Iterator[tuple[Gap, Difference]]:
     """Each difference, with its line for the report."""
     words = recorded["tokens"].get("text", [])
 
-    def entry(field: str, token: int | None, detail: str) -> dict[str, Any]:
+    def entry(field: str, token: int | None, detail: str) -> Difference:
         word = words[token] if token is not None and token < len(words) else None
         return {"field": field, "token": token, "word": word, "detail": detail}
 

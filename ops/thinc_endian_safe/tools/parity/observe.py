@@ -87,7 +87,7 @@ def _load(pipeline: str, code: Path | None) -> Any:
     try:
         import spacy
     except ImportError:
-        raise ImportError("this command needs spaCy: pip install 'spacy>=3.8,<3.9'") from None
+        raise ImportError("this command needs spaCy: pip install 'spacy>=3.7.5,<3.9'") from None
     try:
         if code:
             spacy.util.import_file("python_code", code)

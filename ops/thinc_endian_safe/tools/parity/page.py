@@ -6,8 +6,8 @@ from datetime import datetime, timezone
 from html import escape
 from typing import Any
 
+from ..reports import LayerRow, VerifyReport
 from . import wording
-from .wording import Report
 
 _COLOURS = {"bit-identical": "#1a7f37", "within tolerance": "#9a6700", "different": "#cf222e"}
 START = '<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Parity report</title>'
@@ -29,7 +29,7 @@ _LOWEST, _HIGHEST = -9, 3
 _LABEL_WIDTH, _BAR_WIDTH, _ROW_HEIGHT = 330, 480, 16
 
 
-def render(report: Report) -> str:
+def render(report: VerifyReport) -> str:
     colour = _COLOURS[report["verdict"]]
     parts = [
         START,
@@ -59,7 +59,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return "<table>" + line("th", header) + "".join(line("td", row) for row in rows) + "</table>"
 
 
-def _setting(report: Report) -> Iterable[str]:
+def _setting(report: VerifyReport) -> Iterable[str]:
     sides = report["recorded"], report["verified"]
     rows = [
         ["Pipeline", *(side["pipeline"] for side in sides)],
@@ -81,14 +81,14 @@ def _setting(report: Report) -> Iterable[str]:
     yield _paragraph(f"Labels and integers must be equal, and a new NaN always fails. {rule}")
 
 
-def _files(report: Report) -> Iterable[str]:
+def _files(report: VerifyReport) -> Iterable[str]:
     yield "<h2>The pipeline's files</h2>"
     changes = [*report["changed_files"].items()]
     changes += [(name, "changed parameter") for name in report["changed_parameters"]]
     yield _table(["Name", "State"], changes) if changes else _paragraph("They are the same.")
 
 
-def _layers(report: Report) -> Iterable[str]:
+def _layers(report: VerifyReport) -> Iterable[str]:
     if report["layers"]:
         yield "<h2>Difference by layer</h2>"
         if report["first_divergence"]:
@@ -106,7 +106,7 @@ def _x(size: float) -> float:
     return _LABEL_WIDTH + _BAR_WIDTH * (power - _LOWEST) / (_HIGHEST - _LOWEST)
 
 
-def _plot(layers: list[Report]) -> str:
+def _plot(layers: list[LayerRow]) -> str:
     height = _ROW_HEIGHT * (len(layers) + 2)
     shapes = []
     for power in range(_LOWEST, _HIGHEST + 1, 3):
@@ -129,7 +129,7 @@ def _plot(layers: list[Report]) -> str:
     return f"<svg {frame}>{''.join(shapes)}</svg>"
 
 
-def _documents(report: Report) -> Iterable[str]:
+def _documents(report: VerifyReport) -> Iterable[str]:
     if shown := report["differences"]:
         yield f"<h2>Documents that differ ({len(shown)} of {report['different_documents']:,})</h2>"
     for document in shown:

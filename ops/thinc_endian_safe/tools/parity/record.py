@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from ...disk.atomic import is_replaceable, replacing
+from ..reports import ObservingHost, RecordReport
 from . import Progress, recordfile
 from .observe import Observer
 from .texts import Text, read_texts
@@ -20,7 +20,7 @@ def record(
     sample: int,
     encoding: str | None,
     progress: Progress,
-) -> dict[str, Any]:
+) -> RecordReport:
     if not texts.exists() or texts.is_dir():
         raise FileNotFoundError(f"{texts} is not a file of texts")
     if not is_replaceable(output, recordfile.MAGIC):
@@ -28,7 +28,7 @@ def record(
     observer = Observer(pipeline, code)
     header = observer.header()
     documents = tokens = sampled = 0
-    with replacing(output) as draft, draft.open("wb") as file:
+    with replacing(output, recordfile.check_whole) as draft, draft.open("wb") as file:
         writer = recordfile.Writer(file, header)
         for batch, in_sample in _batches(read_texts(texts, encoding), sample):
             try:
@@ -54,7 +54,7 @@ def record(
     }
 
 
-def arithmetic_notes(host: dict[str, Any], who: str) -> list[str]:
+def arithmetic_notes(host: ObservingHost, who: str) -> list[str]:
     if host["reference_arithmetic"]:
         return []
     return [

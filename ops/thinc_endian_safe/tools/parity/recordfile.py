@@ -114,6 +114,13 @@ class Reader:
         return frame
 
 
+def check_whole(path: Path) -> None:
+    """Raises ValueError unless every frame of a record is there and sound."""
+    with path.open("rb") as file:
+        for _ in Reader(file, path):
+            pass
+
+
 def _fits(value: Any, shape: Any) -> bool:
     if shape is numpy.ndarray:
         return isinstance(value, numpy.ndarray) and value.dtype.kind in "fiub"

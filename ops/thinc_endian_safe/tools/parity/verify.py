@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict, deque
 from pathlib import Path
-from typing import Any
 
 from ...disk import digests
+from ..reports import DocumentRow, LayerRow, Verdict, VerifyReport
 from . import Progress, recordfile
 from .compare import Gap, Level, compare_calls, compare_documents
 from .observe import Observer
@@ -14,12 +14,12 @@ from .recordfile import Frame
 
 # The report stays the same size however many documents differ.
 _SHOWN_DOCUMENTS, _SHOWN_DIFFERENCES, _SHOWN_CHARACTERS = 20, 10, 300
-_VERDICTS = ("bit-identical", "within tolerance", "different")
+_VERDICTS: tuple[Verdict, ...] = ("bit-identical", "within tolerance", "different")
 
 
 def verify(
     pipeline: str, code: Path | None, path: Path, tolerance: float, progress: Progress
-) -> dict[str, Any]:
+) -> VerifyReport:
     """Run the record's texts again and compare. A tolerance of 0 asks for identical bits."""
     if not (0 <= tolerance < math.inf):
         raise ValueError(f"the tolerance must be a number of at least 0, not {tolerance}")
@@ -66,9 +66,9 @@ class _Tally:
         self.documents = self.different_documents = self.relabelled_documents = 0
         self.largest = 0.0
         self.failure: str | None = None
-        self.shown: list[dict[str, Any]] = []
-        self._worst_by_layer: dict[str, tuple[Gap, dict[str, Any]]] = {}
-        self._first_by_level: dict[Level, dict[str, Any]] = {}
+        self.shown: list[DocumentRow] = []
+        self._worst_by_layer: dict[str, tuple[Gap, LayerRow]] = {}
+        self._first_by_level: dict[Level, LayerRow] = {}
 
     def add_batch(self, batch: Frame, observer: Observer) -> None:
         documents = batch["documents"]
@@ -125,12 +125,12 @@ class _Tally:
                 }
             )
 
-    def layer_rows(self) -> list[dict[str, Any]]:
+    def layer_rows(self) -> list[LayerRow]:
         return [row for _, row in self._worst_by_layer.values()]
 
     def first_divergence(
         self, changed_parameters: list[tuple[str, str]], observer: Observer
-    ) -> dict[str, Any] | None:
+    ) -> LayerRow | None:
         """A real difference comes before mere rounding, even if the rounding was earlier."""
         if Level.DIFFERENT in self._first_by_level:
             return self._first_by_level[Level.DIFFERENT]
@@ -140,13 +140,13 @@ class _Tally:
         for path, name in suspects if self.level else ():
             layer = observer.layers[path]
             gap = Gap(self.level, detail=f"its parameter {name} differs")
-            row = self._worst_by_layer.get(path, (gap, {}))[1]
-            gap = gap._replace(size=row.get("max_difference") or None)
+            if path in self._worst_by_layer:
+                gap = gap._replace(size=self._worst_by_layer[path][1]["max_difference"] or None)
             return _divergence(layer.name, path, layer.get_param(name).dtype.name, gap, None)
         return self._first_by_level.get(Level.WITHIN_TOLERANCE)
 
 
-def _divergence(layer: str, path: str, dtype: str, gap: Gap, place: str | None) -> dict[str, Any]:
+def _divergence(layer: str, path: str, dtype: str, gap: Gap, place: str | None) -> LayerRow:
     return {
         "layer": layer,
         "path": path,

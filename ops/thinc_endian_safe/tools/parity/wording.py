@@ -1,16 +1,14 @@
 """The sentences that the terminal and the HTML page share."""
 
-from typing import Any
-
-Report = dict[str, Any]
+from ..reports import Difference, Host, LayerRow, VerifyReport
 
 
-def host(facts: Report) -> str:
+def host(facts: Host) -> str:
     kernel = f" ({facts['kernel']})" if facts.get("kernel") else ""
     return f"{facts['machine']}, {facts['byte_order']}-endian, backend {facts['backend']}{kernel}"
 
 
-def verdict(report: Report) -> str:
+def verdict(report: VerifyReport) -> str:
     documents = f"{report['documents']:,} document{'s' * (report['documents'] != 1)}"
     if report["failure"]:
         return f"DIFFERENT: {report['failure']}"
@@ -29,12 +27,12 @@ def verdict(report: Report) -> str:
     )
 
 
-def divergence(first: Report) -> str:
+def divergence(first: LayerRow) -> str:
     place = f" (from {first['place']})" if first["place"] else ""
     return f"{first['layer']} at {first['path']}, {first['dtype']}: {first['detail']}{place}"
 
 
-def token(difference: Report) -> str:
+def token(difference: Difference) -> str:
     return (
         "" if difference["token"] is None else f"token {difference['token']} {difference['word']!r}"
     )

@@ -1,9 +1,12 @@
 """One module per file format. Each has `read(path)`, and most `write(path, contents)`."""
 
+import contextlib
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...disk import digests
 from ...formats.npy import PickleInsideError
 
 
@@ -55,8 +58,23 @@ def read(path: Path, suffix: str | None = None) -> Contents:
     if not path.exists():
         raise FileNotFoundError(f"there are no weights at {path}")
     module = module_for(path, suffix)
-    try:
+    with _naming_the_file(path):
         return module.read(path)
+
+
+def digests_of(path: Path, module: Any) -> tuple[dict[str, str], dict[str, str]]:
+    """The SHA-256 of each array in a file of this module's format, and the metadata."""
+    with _naming_the_file(path):
+        if hasattr(module, "read_digests"):
+            return module.read_digests(path)
+        arrays, metadata, _ = module.read(path)
+    return {name: digests.of_array(array) for name, array in arrays.items()}, metadata
+
+
+@contextlib.contextmanager
+def _naming_the_file(path: Path) -> Iterator[None]:
+    try:
+        yield
     except PermissionError:
         raise
     except PickleInsideError as error:

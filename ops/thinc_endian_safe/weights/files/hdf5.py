@@ -1,5 +1,6 @@
 """HDF5: a dataset per array, and the manifest as an attribute."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,14 @@ _ALWAYS_ALLOWED, _MAX_RATIO = 256 * 2**20, 2000
 
 
 def write(path: Path, contents: Contents) -> None:
+    # In memory, because after a write has failed HDF5 can crash the process as it closes.
+    image = io.BytesIO()
     # The format of HDF5 1.8 puts checksums on the file's own structures.
-    with h5py.File(path, "w", libver=("v108", "v108")) as file:
+    with h5py.File(image, "w", libver=("v108", "v108")) as file:
         file.attrs.update({key: numpy.bytes_(text) for key, text in contents.metadata.items()})
         for name, array in contents.arrays.items():
             file.create_dataset(name, data=to_little(array), track_times=False)
+    path.write_bytes(image.getbuffer())
 
 
 def read(path: Path) -> Contents:

@@ -1,6 +1,7 @@
 """A folder of .npy files, or one with the manifest after its data, where NumPy does not look."""
 
 import json
+from collections.abc import Sized
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -11,8 +12,12 @@ from . import Contents
 MANIFEST_FILE = "manifest.json"
 
 
+def makes_a_folder(path: Path, arrays: Sized) -> bool:
+    return len(arrays) != 1 or path.suffix.lower() != ".npy"
+
+
 def write(path: Path, contents: Contents) -> None:
-    if len(contents.arrays) == 1 and path.suffix.lower() == ".npy":
+    if not makes_a_folder(path, contents.arrays):
         ((name, array),) = contents.arrays.items()
         with path.open("wb") as file:
             npy.write(file, array)
@@ -41,6 +46,14 @@ def read(path: Path) -> Contents:
         raise ValueError("it holds several arrays, one after another, and they have no names")
     metadata = json.loads(trailer) if trailer else {}
     return Contents({metadata.pop("name", path.stem): array}, metadata)
+
+
+def is_one_saved_array(path: Path) -> bool:
+    """Whether this file is an earlier save of a model with a single array."""
+    try:
+        return KEY in read(path).metadata
+    except (ValueError, AttributeError, TypeError):  # What follows an array may be anything.
+        return False
 
 
 def holds_only_saved_weights(folder: Path) -> bool:

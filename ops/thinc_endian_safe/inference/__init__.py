@@ -1,0 +1,1 @@
+"""Whole networks, or their inner loops, on our kernels."""

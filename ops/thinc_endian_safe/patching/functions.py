@@ -1,0 +1,107 @@
+"""Patches that change the code inside a Python function, and leave the function where it is.
+
+Models hold their forward function and pickle it by name, modules import functions from each
+other, and other libraries wrap them. A change inside reaches all of these.
+"""
+
+import functools
+import gc
+from collections.abc import Callable
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+
+def defined_in(module: ModuleType, qualname: str) -> FunctionType:
+    """The function that the module's own code defined, under any wrappers that others added."""
+
+    def is_it(value: Any) -> bool:
+        return (
+            type(value) is FunctionType
+            and value.__globals__ is vars(module)
+            and value.__qualname__ == qualname
+        )
+
+    current: Any = functools.reduce(getattr, qualname.split("."), module)
+    if is_it(current):
+        return current
+    # A wrapper may keep it anywhere, but every function refers to its module's globals.
+    found = list(filter(is_it, gc.get_referrers(vars(module))))
+    if len(found) != 1:
+        raise TypeError(f"{module.__name__}.{qualname} has been replaced by {current!r}")
+    return found[0]
+
+
+class SwapCode:
+    def __init__(self, function: FunctionType, code: CodeType) -> None:
+        self._function, self._code = function, code
+
+    def apply(self) -> None:
+        self._previous, self._function.__code__ = self._function.__code__, self._code
+
+    def revert(self) -> None:
+        if self._function.__code__ is self._code:
+            self._function.__code__ = self._previous
+
+
+def _trampoline(*args: Any, _endian_safe_target: Any, **kwargs: Any) -> Any:
+    return _endian_safe_target(*args, **kwargs)
+
+
+class Redirect:
+    """Sends a function's calls to `wrapper`, which gets a copy of it as first argument."""
+
+    def __init__(self, function: FunctionType, wrapper: Callable[..., Any]) -> None:
+        if function.__closure__:
+            raise TypeError(f"{function.__qualname__} is not a plain Python function")
+        self._function, self._wrapper = function, wrapper
+
+    def apply(self) -> None:
+        function = self._function
+        self._original = original = copy_function(function)
+        self._target = functools.partial(self._wrapper, original)
+        # The old defaults stay, so that another thread can call it between any two of these.
+        function.__kwdefaults__ = self._defaults(self._target)
+        # Thinc's data validation reads the signature.
+        vars(function)["__wrapped__"] = original
+        function.__code__ = _trampoline.__code__
+
+    def revert(self) -> None:
+        function, original = self._function, self._original
+        if function.__code__ is _trampoline.__code__:
+            function.__code__ = original.__code__
+            function.__kwdefaults__ = original.__kwdefaults__
+            del vars(function)["__wrapped__"]
+        else:  # Someone has built on our code since.
+            function.__kwdefaults__ = self._defaults(original)
+
+    def _defaults(self, target: Callable[..., Any]) -> dict[str, Any]:
+        return {**(self._original.__kwdefaults__ or {}), "_endian_safe_target": target}
+
+
+def copy_function(function: FunctionType, **substitutes: Any) -> FunctionType:
+    """A copy of a function. It sees `substitutes` in place of the globals of those names."""
+    unused = set(substitutes) - set(function.__code__.co_names)
+    if unused:
+        raise AttributeError(f"{function.__qualname__} does not use {', '.join(sorted(unused))}")
+    scope = {**function.__globals__, **substitutes} if substitutes else function.__globals__
+    twin = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
+    twin.__qualname__ = f"{function.__qualname__}.<copy>"
+    twin.__kwdefaults__ = function.__kwdefaults__
+    twin.__annotations__ = function.__annotations__
+    return twin
+
+
+class Overlay:
+    """Stands in for a module in `copy_function`, with some names replaced."""
+
+    def __init__(self, module: Any, **replacements: Any) -> None:
+        for name in replacements:
+            getattr(module, name)
+        vars(self).update(replacements, _module=module)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module, name)
+
+
+def unchanged(value: Any) -> Any:
+    return value
