@@ -67,22 +67,24 @@ def main():
     if avx2_blis():
         peers["Stock, BLIS forced to AVX2"] = {"mode": "off", **avx2_blis()}
     unit = "million instructions per word" if COUNTING else "words per second"
-    rows = [[f"en_core_web_sm, {unit}", *peers, "Against the best", "Target"]]
+    rows = [[f"en_core_web_sm, {unit}", *peers, "Against the best"]]
+    targets = []
     for title, function, instruction_target, time_target in WORKLOADS:
         turns = range(1 if COUNTING else 3)
         runs = [[in_process(function, **peer) for peer in peers.values()] for _ in turns]
         costs, peaks = zip(*map(min, zip(*runs)))
         gain, target = min(costs[1:]) / costs[0], instruction_target if COUNTING else time_target
         shown = [f"{each / 1e6:.2f}" if COUNTING else f"{1 / each:,.0f}" for each in costs]
-        met = f"{target}x, {verdict(gain >= target)}" if target else "none"
-        rows.append([title, *shown, f"{gain:.2f}x", met])
+        rows.append([title, *shown, f"{gain:.2f}x"])
+        if target:
+            targets.append(f"{title}, at least {target}x: {verdict(gain >= target)}")
         if function is with_pipe and not COUNTING:
             share = peaks[0] / min(peaks[1:])
             shown = [f"{peak / 2**20:.0f} MiB" for peak in peaks]
-            rows.append(
-                ["Its peak memory", *shown, f"{share:.0%}", f"105%, {verdict(share <= 1.05)}"]
-            )
+            rows.append(["Its peak memory", *shown, f"{share:.0%}"])
+            targets.append(f"Peak memory, at most 105%: {verdict(share <= 1.05)}")
     print_table(rows)
+    print(*targets, sep="\n")
 
 
 if __name__ == "__main__":

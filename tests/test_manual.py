@@ -35,7 +35,8 @@ def test_examples_run(page, tmp_path, monkeypatch, vocab):
     for line in "".join(blocks(page, "sh")).splitlines():
         for program, *arguments in (shlex.split(part, comments=True) for part in line.split("&&")):
             if program == "endian-safe":
-                endian_safe(*arguments)
+                # The manual shows `inspect` finding a big-endian file.
+                endian_safe(*arguments, expect=int(arguments[0] == "inspect"))
             else:  # Scripts and installs have checks of their own.
                 assert program == "pip" or (ROOT / program).is_file()
 

@@ -64,7 +64,7 @@ class State:
         return arrays if self.vectors is None else {**arrays, VECTORS: self.vectors.data}
 
     def shared(self) -> dict[str, str]:
-        """For each further place of a layer, its first one."""
+        """Where a layer is used more than once: the path of its first place, by each later one."""
         first = {id(layer): path for path, layer in self.layers.items()}
         return {p: first[id(layer)] for p, layer in places(self._owner) if p != first[id(layer)]}
 
