@@ -6,7 +6,7 @@ PIPELINES=$CACHE/pipelines
 NATIVE=$CACHE/native
 STOCK=$CACHE/stock
 REFERENCE=$STOCK/bin/avx2-python
-STACK=$REPO/ci/s390x/stack.txt
+STACK=$REPO/deploy/tested.txt
 REQUIREMENTS=$REPO/ci/requirements.txt
 
 source_digest() {

@@ -13,7 +13,7 @@ permissions:
 jobs:
   scripts:
     runs-on: ubuntu-24.04
-    # The cross build needs Debian 12's compilers and its Python 3.11.
+    # The emulated tests need Debian 12's packages and its Python 3.11.
     container: debian:12
     timeout-minutes: 120
     strategy:
@@ -23,13 +23,13 @@ jobs:
     env:
       ENDIAN_SAFE_CACHE: /var/cache/thinc-endian-safe
     steps:
-      - run: apt-get update && apt-get install -y build-essential git python3-dev python3-venv zstd
+      - run: apt-get update && apt-get install -y build-essential git python3-dev python3-venv qemu-user zstd
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/cache@v4
         with:
-          path: /var/cache/thinc-endian-safe/s390x/wheels
-          key: s390x-wheels-${{ hashFiles('ci/s390x/*') }}
+          path: /var/cache/thinc-endian-safe/wheelhouse/wheels
+          key: s390x-wheels-${{ hashFiles('deploy/**') }}
       - run: ${{ matrix.script }}
       - if: matrix.script == 'ci/wheelhouse'
         uses: actions/upload-artifact@v4

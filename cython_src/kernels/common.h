@@ -1,4 +1,4 @@
-/* What every instruction set's file needs before it switches the compiler's target. */
+/* What the file of every instruction set needs. */
 #ifndef ES_COMMON_H
 #define ES_COMMON_H
 

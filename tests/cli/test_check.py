@@ -35,6 +35,16 @@ def test_a_hook_that_cannot_go_in_fails(monkeypatch):
     assert [hook["name"] for hook in report["hooks"] if hook["state"] == "failed"] == ["layer_norm"]
 
 
+def test_another_build_of_srsly_gets_a_note_and_passes(monkeypatch):
+    import srsly
+
+    assert not any("srsly" in note for note in endian_safe("check", "--json")["notes"])
+    right = srsly.json_loads
+    fused = float.fromhex("0x1.e666666666667p+0")
+    monkeypatch.setattr(srsly, "json_loads", lambda text: fused if text == "1.9" else right(text))
+    assert any("srsly" in note for note in endian_safe("check", "--json")["notes"])
+
+
 def test_a_bad_setting_is_bad_input(monkeypatch):
     monkeypatch.setenv("THINC_ENDIAN_SAFE", "maybe")
     assert "must be auto, on or off" in endian_safe("check", expect=2)

@@ -1,12 +1,22 @@
 /* The kernel set for IBM z14 and later, the first machines with float32 vectors. */
-#include "common.h"
-
 #ifdef __s390x__
 
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((target("arch=z14"))), apply_to = function)
-#else
-#pragma GCC target("arch=z14")
+/* A baseline of z14 or later needs no switch, and GCC cannot inline across a switch downwards. */
+#if !defined(__ARCH__) || __ARCH__ < 12 || !defined(__VX__)
+#define SWITCHES_TARGET
+#endif
+
+/* Before any header: with _FORTIFY_SOURCE, the C library's inline functions must switch too. */
+#if defined(SWITCHES_TARGET) && !defined(__clang__)
+#pragma GCC target("arch=z14,vx")
+#endif
+
+#include "common.h"
+
+/* The features are named, since a driver may have turned them off by name for the baseline. */
+#if defined(SWITCHES_TARGET) && defined(__clang__)
+#pragma clang attribute push( \
+    __attribute__((target("arch=z14,vector,vector-enhancements-1"))), apply_to = function)
 #endif
 
 #define SET_SYMBOL es_set_z14
@@ -19,7 +29,7 @@ INLINE vec fused(vec a, vec b, vec c) { return __builtin_s390_vfmasb(a, b, c); }
 
 #include "kernel_set.h"
 
-#ifdef __clang__
+#if defined(SWITCHES_TARGET) && defined(__clang__)
 #pragma clang attribute pop
 #endif
 #endif

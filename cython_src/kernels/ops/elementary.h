@@ -16,7 +16,7 @@ INLINE float power_of_two(int32_t n) { return from_bits((uint32_t)(127 + n) << 2
 INLINE float exp_like_numpy(float x) {
     const float overflow = 88.72283935546875f, underflow = -103.97208404541015625f;
     const float rounder = 0x1.8p23f; /* Adding it leaves the nearest integer in the low bits. */
-    float inside = (x < overflow) & (x > underflow) ? x : 0;
+    float inside = ((x < overflow) & (x > underflow)) ? x : 0;
     float shifted = inside * 1.442695040888963407f + rounder, n = shifted - rounder;
     float r = fmaf(n, -1.42860677e-6f, fmaf(n, -6.93145752e-1f, inside));
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from importlib import import_module, util
 
+import srsly
 from thinc.backends import use_ops
 
 from ... import settings, startup
@@ -14,6 +15,13 @@ from ...hooks.registry import HOOKS
 from .. import host
 from ..reports import CaseRow, CheckReport
 from . import cases, file_cases
+
+# As stock srsly reads them on x86. With a fused multiply-add, each is one step away.
+_X86_JSON_NUMBERS = {
+    "1.9": "0x1.e666666666666p+0",
+    "3.51": "0x1.c147ae147ae14p+1",
+    "1.88": "0x1.e147ae147ae14p+0",
+}
 
 
 def run() -> CheckReport:
@@ -74,10 +82,21 @@ def _check(case: Callable[[], str]) -> CaseRow:
     return {"name": case.__name__, "ok": problem is None, "problem": problem}
 
 
+def _json_numbers_are_x86s() -> bool:
+    return all(srsly.json_loads(text).hex() == bits for text, bits in _X86_JSON_NUMBERS.items())
+
+
 def _notes(has_spacy: bool, asleep: bool) -> list[str]:
     notes = []
     if not has_spacy:
         notes.append("spaCy is not installed, so only the Thinc checks ran.")
+    if not _json_numbers_are_x86s():
+        notes.append(
+            "This build of srsly reads some numbers in JSON to another last digit than x86's, "
+            "because it was compiled with fused multiply-adds. Weights are not affected, but "
+            "numbers in configs and JSON data can be. Install the wheelhouse's srsly, or build it "
+            "with CFLAGS=-ffp-contract=off."
+        )
     if asleep:
         notes.append(
             "On this little-endian host the package sleeps. The backend and the hooks were "

@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# The emulated test environments, installed from the wheels that we ship. One has NumPy 2, and
+# the other Debian's NumPy 1.24 with the optional formats.
+
+WHEELHOUSE=$CACHE/s390x/wheelhouse/folder
+S390X=$CACHE/s390x/numpy2
+S390X_NUMPY1=$CACHE/s390x/numpy1
+SITE=lib/python3.11/site-packages
+
+deploy_digest() { (cd "$REPO/deploy" && cat ./*.txt wheelhouse/*.py | sha256sum); }
+
+# in_builder ARGUMENT...: Python, with the builder's tools and modules.
+in_builder() {
+    "$REPO/deploy/build-wheelhouse" --help >/dev/null
+    PYTHONPATH=$REPO/deploy ENDIAN_SAFE_CACHE=$CACHE "$CACHE/wheelhouse/tools/bin/python" "$@"
+}
+
+need_qemu() {
+    # qemu-user rather than the static build, which cannot load the instruction counter.
+    need_debian qemu-user debian-archive-keyring
+    command -v python3.11 >/dev/null || die "the emulated environments need python3.11 on PATH"
+}
+
+# install_for_s390x VENV UV_INSTALL_ARGUMENT...
+install_for_s390x() {
+    uv pip install --quiet --python python3.11 --python-platform s390x-unknown-linux-gnu \
+        --only-binary :all: --target "$1/$SITE" "${@:2}"
+}
+
+# make_emulated_env VENV DEBIAN_PACKAGE...
+make_emulated_env() {
+    say "Making the environment $1"
+    in_builder -m wheelhouse.systems "$@"
+    install_for_s390x "$1" --no-index --no-deps "$WHEELHOUSE"/*.whl
+    install_for_s390x "$1" -r "$REQUIREMENTS"
+    [[ $* != *python3-numpy* ]] || rm -rf "${1:?}/$SITE"/numpy{,.libs,-*.dist-info}
+    link_pipelines "$1"
+    byte_compile "$1/$SITE"
+}
+
+# Byte code is portable, and compiling it under emulation is slow.
+byte_compile() {
+    python3.11 -m compileall -qq -j 0 "$@" >/dev/null 2>&1 || true
+}
+
+need_emulated_envs() {
+    need_qemu
+    need_stock
+    local env key
+    key=$(deploy_digest; echo "${ENDIAN_SAFE_S390X_WHEELS:-}")
+    cached "${WHEELHOUSE%/*}" "$key $(source_digest)" "$REPO/deploy/build-wheelhouse" --no-trial "$WHEELHOUSE"
+    key+=$(cat "$REQUIREMENTS"; declare -f make_emulated_env)
+    # Wheels of another build link Debian's OpenBLAS.
+    cached "$S390X" "$key" make_emulated_env "$S390X" ${ENDIAN_SAFE_S390X_WHEELS:+libopenblas0-pthread}
+    cached "$S390X_NUMPY1" "$key" make_emulated_env "$S390X_NUMPY1" \
+        libopenblas0-pthread python3-{numpy,h5py,scipy,onnx}
+    for env in "$S390X" "$S390X_NUMPY1"; do
+        install_for_s390x "$env" --reinstall --no-deps "$WHEELHOUSE"/thinc_endian_safe-*.whl
+        byte_compile "$env/$SITE/thinc_endian_safe"
+    done
+}

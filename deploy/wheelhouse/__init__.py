@@ -1,0 +1,1 @@
+"""Cross-builds spaCy, this package and your own requirements for s390x."""

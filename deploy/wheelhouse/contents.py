@@ -1,0 +1,99 @@
+"""What a wheel holds, for the bill of materials and the licences."""
+
+import email
+import re
+import zipfile
+from dataclasses import dataclass
+from email.message import Message
+from importlib import metadata
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from . import auditing, building, pythons
+from .collecting import Wheel
+from .recipes import OPENBLAS, recipe_for
+from .toolchain import ZIG
+
+_LICENCE_FILE = re.compile(r"(?i)(licen[cs]e|copying|notice|authors|copyright)")
+
+
+class Library(NamedTuple):
+    """Code that is in a wheel and is not the package's own."""
+
+    name: str
+    version: str | None
+    licence: str | None  # An SPDX expression.
+    texts: dict[str, bytes]
+
+
+@dataclass
+class Contents:
+    wheel: Wheel
+    metadata: Message
+    licence_texts: dict[str, bytes]
+    libraries: list[Library]
+
+    @property
+    def declared_licences(self) -> list[str]:
+        """As the package states them, which need not be SPDX."""
+        if expression := self.metadata["License-Expression"]:
+            return [expression]
+        stated = str(self.metadata["License"] or "UNKNOWN").strip()
+        if stated != "UNKNOWN" and "\n" not in stated:
+            return [stated]
+        classifiers = map(str, self.metadata.get_all("Classifier", []))
+        return [each.rpartition(" :: ")[2] for each in classifiers if each.startswith("License ::")]
+
+
+def read(wheel: Wheel) -> Contents:
+    with zipfile.ZipFile(wheel.path) as archive:
+        paths = [PurePosixPath(each.filename) for each in archive.infolist() if not each.is_dir()]
+        (own,) = (path for path in paths if path.parts[1:] == ("METADATA",) and _is_info(path))
+        # Anywhere in the wheel, since packages keep the licences of vendored code beside it.
+        texts = {
+            str(path.relative_to(own.parent) if _is_info(path) else path): archive.read(str(path))
+            for path in paths
+            if _is_licence(path)
+        }
+        declared = email.message_from_string(archive.read(str(own)).decode(errors="replace"))
+        if wheel.was_built:
+            libraries = _what_we_linked(wheel, archive)
+        else:
+            # auditwheel puts what it bundles there. Only the wheel's makers know more.
+            bundled = [path for path in paths if path.parts[0].endswith(".libs")]
+            libraries = [Library(path.name, None, None, {}) for path in bundled]
+    return Contents(wheel, declared, texts, libraries)
+
+
+def _is_info(path: PurePosixPath) -> bool:
+    return path.parts[0].endswith(".dist-info")
+
+
+def _is_licence(path: PurePosixPath) -> bool:
+    if ".." in path.parts or path.is_absolute():
+        return False
+    is_named_so = _LICENCE_FILE.match(path.name) and path.suffix not in (".py", ".pyi", ".so")
+    return bool(is_named_so) or (_is_info(path) and path.parts[1] == "licenses")
+
+
+def _what_we_linked(wheel: Wheel, archive: zipfile.ZipFile) -> list[Library]:
+    compiled, zig = auditing.compiled_files(wheel.path), metadata.version("ziglang")
+    libraries = []
+    if compiled:
+        libraries.append(Library("zig-compiler-rt", zig, "MIT", _texts(ZIG.parent, "LICENSE")))
+    # libc++abi has this message, and comes with anything that uses C++'s run time.
+    if any(b"libc++abi" in archive.read(name) for name in compiled):
+        texts = _texts(ZIG.parent / "lib", "lib[cu]*/LICENSE.TXT")
+        libraries.append(Library("llvm-libcxx", zig, "Apache-2.0 WITH LLVM-exception", texts))
+    if recipe_for(wheel.source.name).bundles_openblas:
+        folder = building.openblas_folder(wheel.python, pythons.find(wheel.python))
+        texts = _texts(next(folder.glob("*.dist-info")), "**/LICENSE*")
+        libraries.append(Library("OpenBLAS", OPENBLAS.partition("==")[2], "BSD-3-Clause", texts))
+    return libraries
+
+
+def _texts(folder: Path, pattern: str) -> dict[str, bytes]:
+    found = {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob(pattern)}
+    if not found:
+        raise FileNotFoundError(f"there is no licence at {folder / pattern}")
+    return found

@@ -1,0 +1,145 @@
+"""s390x systems to run under QEMU: packages unpacked into a folder. Nothing here needs root."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from . import pythons
+from .common import BuildError, cached, run, say, write_script
+
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+class System(NamedTuple):
+    name: str
+    programs: tuple[str, ...]  # What this machine needs, besides QEMU, to unpack it.
+    unpack: Callable[[], Path]
+
+
+def debian_12(*packages: str) -> Path:
+    """Python 3.11, and whichever other packages are named."""
+    packages = ("python3", "libgcc-s1", "libstdc++6", *packages)
+
+    def fill(root: Path) -> None:
+        say("Unpacking Debian 12 for s390x")
+        _unpack(root, "bookworm", ["install", "--download-only", *packages])
+        _finish(root)
+
+    return cached("systems/debian-12", packages, fill)
+
+
+def glibc_2_39() -> Path:
+    """Debian 13's Python 3.13 on Red Hat's glibc, which conda-forge packages."""
+    python = ["python3.13-minimal", "libpython3.13-minimal", "libpython3.13-stdlib"]
+    libraries = ["libbz2-1.0", "libexpat1", "libffi8", "libgcc-s1", "liblzma5", "libsqlite3-0"]
+    libraries += ["libssl3", "libstdc++6", "libuuid1", "zlib1g"]
+
+    def fill(root: Path) -> None:
+        say("Unpacking Python 3.13 and glibc 2.39 for s390x")
+        with tempfile.TemporaryDirectory() as folder:
+            options = ["--yes", "--no-deps", "--channel", "conda-forge", "-p", f"{folder}/env"]
+            run(["micromamba", "create", *options, "sysroot_linux-s390x=2.39"], "cannot get glibc")
+            glibc = next(Path(folder).glob("env/*/sysroot/lib64"))
+            shutil.copytree(glibc, root / "lib64", symlinks=True)
+        _unpack(root, "trixie", ["download", *python])
+        _unpack(root, "bookworm", ["download", *libraries])
+        # This C library looks only in lib64.
+        for library in [*root.glob("**/s390x-linux-gnu/*.so*"), root / "lib64/ld64.so.1"]:
+            for link in (root / "lib64" / library.name, root / "lib" / library.name):
+                if not link.exists():
+                    link.symlink_to(library)
+        _finish(root)
+
+    return cached("systems/glibc-2.39", (python, libraries), fill)
+
+
+# No s390x build of the other versions of Python can be fetched like this.
+SYSTEMS = {
+    "3.11": System("Debian 12", ("apt-get", "dpkg-deb"), debian_12),
+    "3.13": System("glibc 2.39", ("apt-get", "dpkg-deb", "micromamba"), glibc_2_39),
+}
+
+
+def _mirror() -> str:
+    """The one that this machine's apt uses."""
+    command = ["apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
+    for line in run(command, "cannot read apt's sources").splitlines():
+        release, _, address = line.partition(" ")
+        if release in ("bookworm", "trixie", "stable", "oldstable"):
+            return address
+    raise BuildError("this machine's apt has no Debian mirror to fetch an s390x system from")
+
+
+def _unpack(root: Path, release: str, action: list[str]) -> None:
+    """Runs an apt-get of our own, which shares no state with this machine's."""
+    with tempfile.TemporaryDirectory() as name:
+        state = Path(name)
+        for folder in ("lists/partial", "archives/partial"):
+            (state / folder).mkdir(parents=True)
+        (state / "status").touch()
+        (state / "sources.list").write_text(
+            f"deb [signed-by={_KEYRING}] {_mirror()} {release} main"
+        )
+        settings = {
+            "Dir::State": state,
+            "Dir::State::status": state / "status",
+            "Dir::Cache": state,
+            "Dir::Etc::sourcelist": state / "sources.list",
+            "Dir::Etc::sourceparts": "-",
+            "APT::Architecture": "s390x",
+            "APT::Architectures": "s390x",
+            "APT::Install-Recommends": "false",
+        }
+        apt = ["apt-get", "--yes", *(f"-o{key}={value}" for key, value in settings.items())]
+        for step in (["update", "--error-on=any"], action):
+            run([*apt, *step], f"cannot fetch Debian {release} for s390x", cwd=state / "archives")
+        for package in sorted(state.glob("archives/*.deb")):
+            run(["dpkg-deb", "--extract", package, root], f"cannot unpack {package.name}")
+
+
+def _finish(root: Path) -> None:
+    """Does what the packages' own scripts would have."""
+    # QEMU would show the guest these in place of this machine's.
+    for name in ("dev", "home", "proc", "root", "run", "sys", "tmp", "var"):
+        shutil.rmtree(root / name, ignore_errors=True)
+    for openblas in root.glob("usr/lib/*/openblas-pthread/lib*.so.?"):
+        (openblas.parents[1] / openblas.name).symlink_to(openblas)
+    for link in [path for path in root.rglob("*") if path.is_symlink()]:
+        target = link.readlink()
+        if target.is_absolute():
+            inside = target if root in target.parents else root / target.relative_to("/")
+            link.unlink()
+            link.symlink_to(os.path.relpath(inside, link.parent))
+
+
+def make_venv(venv: Path, root: Path, version: str, with_system_packages: bool = False) -> Path:
+    """An environment whose `bin/python`, which is returned, runs under QEMU."""
+    (venv / f"lib/python{version}/site-packages").mkdir(parents=True, exist_ok=True)
+    (venv / "bin").mkdir(exist_ok=True)
+    (venv / "pyvenv.cfg").write_text(
+        f"home = {root}/usr/bin\ninclude-system-site-packages = {with_system_packages}\n"
+    )
+    python = venv / "bin/python"
+    # -0 makes sys.executable this script, so that subprocesses are emulated too.
+    command = ["qemu-s390x", "-L", root, "-0", python, root / f"usr/bin/python{version}"]
+    write_script(python, f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    return python
+
+
+def byte_compile(host_python: Path, *folders: Path) -> None:
+    """Byte code is portable, and compiling it under emulation is slow."""
+    # Some packages ship files that do not compile, and are never imported.
+    subprocess.run([host_python, "-m", "compileall", "-qq", "-j0", *folders], capture_output=True)
+
+
+if __name__ == "__main__":
+    # systems.py VENV [DEBIAN_PACKAGE...]: the tests' Python 3.11, which sees those packages.
+    system = debian_12(*sys.argv[2:])
+    make_venv(Path(sys.argv[1]), system, "3.11", with_system_packages=len(sys.argv) > 2)
+    byte_compile(pythons.find("3.11"), *system.glob("usr/lib/python3*"))

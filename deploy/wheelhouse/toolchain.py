@@ -1,0 +1,81 @@
+"""Sets up zig's Clang as a cross compiler for s390x and glibc 2.28."""
+
+import shlex
+from importlib import metadata
+from pathlib import Path
+
+import pkgconf
+import ziglang
+
+from . import pythons
+from .common import TOOLS, cache, write_script
+from .recipes import Recipe
+
+ZIG = Path(ziglang.__file__).with_name("zig")
+# z196 is older than any CPU that a supported distribution runs on.
+_TARGET = ("-target", "s390x-linux-gnu.2.28", "-mcpu=z196")
+_FLAGS = (
+    # x86 builds have no fused multiply-adds, and results must not differ from theirs.
+    "-ffp-contract=off",
+    # zig would otherwise add debug information, and trap on undefined behaviour in code that a
+    # package builds without optimisation.
+    "-g0",
+    "-fno-sanitize=undefined",
+)
+# All that makes one toolchain's output differ from another's.
+IDENTITY = (metadata.version("ziglang"), _TARGET, _FLAGS)
+
+
+def set_up(folder: Path, python: Path, recipe: Recipe) -> dict[str, str]:
+    """Writes the compilers for one build, and returns the environment that selects them."""
+    folder.mkdir()
+    pythons.describe_s390x(python, folder)
+    # s390x's headers come first, because a build adds those of the Python that it runs on.
+    before = shlex.join([*_TARGET, f"-I{folder / 'include'}"])
+    after = shlex.join([*_FLAGS, *recipe.flags])
+    zig = shlex.quote(str(ZIG))
+    for name in ("cc", "c++"):
+        write_script(
+            folder / f"s390x-{name}", f'#!/bin/sh\nexec {zig} {name} {before} "$@" {after}\n'
+        )
+    for name in ("ar", "ranlib"):
+        write_script(folder / f"s390x-{name}", f'#!/bin/sh\nexec {zig} {name} "$@"\n')
+    # By name, and found on PATH: builds split these variables at spaces.
+    return {
+        "CC": "s390x-cc",
+        "CXX": "s390x-c++",
+        "AR": "s390x-ar",
+        "RANLIB": "s390x-ranlib",
+        "LDSHARED": "s390x-cc -shared",
+        "LDCXXSHARED": "s390x-c++ -shared",
+        "PYTHONPATH": str(folder),
+        "_PYTHON_HOST_PLATFORM": "linux-s390x",
+        "_PYTHON_SYSCONFIGDATA_NAME": pythons.SYSCONFIG_MODULE,
+        "ZIG_GLOBAL_CACHE_DIR": str(cache() / "zig"),
+        "ZIG_LOCAL_CACHE_DIR": str(folder / "zig-cache"),
+        **recipe.environment,
+    }
+
+
+def meson_cross_file(folder: Path, pkg_config_folder: Path) -> Path:
+    (folder / "meson.ini").write_text(f"""\
+[binaries]
+c = 's390x-cc'
+cpp = 's390x-c++'
+ar = 's390x-ar'
+pkg-config = {str(pkgconf.get_executable())!r}
+[host_machine]
+system = 'linux'
+cpu_family = 's390x'
+cpu = 's390x'
+endian = 'big'
+[properties]
+needs_exe_wrapper = true
+longdouble_format = 'IEEE_QUAD_BE'
+pkg_config_libdir = {str(pkg_config_folder)!r}
+""")
+    return folder / "meson.ini"
+
+
+def search_path(folder: Path, venv: Path, inherited: str) -> str:
+    return f"{folder}:{venv / 'bin'}:{inherited}:{TOOLS}"
