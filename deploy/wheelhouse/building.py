@@ -12,6 +12,7 @@ from pathlib import Path
 
 import build
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from . import auditing, resolving, toolchain
 from .common import TOOLS, BuildError, cached, last_lines, run, say, sha256
@@ -34,6 +35,9 @@ class Build:
         self._recipe = recipe_for(package.name)
         self._work = Path(tempfile.mkdtemp(dir=scratch))
         self._source = _unpack(package, self._work)
+        for name, versions in self._recipe.empty_files.items():
+            if package.version and package.version in SpecifierSet(versions):
+                (self._source / name).touch()
         try:
             self._requires = build.ProjectBuilder(self._source).build_system_requires
         except build.BuildException as error:

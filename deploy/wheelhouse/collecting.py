@@ -30,6 +30,8 @@ def collect(versions: list[str], requirements: list[Path], scratch: Path) -> lis
         say(f"Resolving for Python {version}")
         python = pythons.find(version)
         stack = resolving.resolve(version, python, project, requirements)
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(resolving.fetch, stack))
         for package in stack:
             if package.is_wheel:
                 wheels.append(Wheel(resolving.fetch(package), package, version, False))

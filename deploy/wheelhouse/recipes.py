@@ -11,6 +11,8 @@ class Recipe:
     environment: Mapping[str, str] = field(default_factory=dict)
     meson_options: tuple[str, ...] = ()
     bundles_openblas: bool = False
+    # Empty files to add to the source, each with the versions that need it. They count as source.
+    empty_files: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Take the wheel without compiled code, although there is one for s390x.
     wants_pure_wheel: bool = False
 
@@ -30,6 +32,8 @@ RECIPES = {
             "-Dallow-noblas=false",
         ),
         bundles_openblas=True,
+        # NumPy 1 demands a place for code that finds this OpenBLAS. Once bundled, it needs none.
+        empty_files={"numpy/_distributor_init_local.py": "<2"},
     ),
     "spacy": Recipe(flags=_NO_PROFILING),
     # Its setup.py takes the byte order from the machine that builds it.

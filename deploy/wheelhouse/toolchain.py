@@ -22,6 +22,14 @@ _FLAGS = (
     "-g0",
     "-fno-sanitize=undefined",
 )
+# Meson before 1.6, which older releases of NumPy carry, does not know zig's answers to these.
+_COMPILER = """#!/bin/sh
+case " $* " in
+*" -Wl,--version "*) exec {zig} ld.lld --version ;;
+" -E -dM - ") set -- -x {language} "$@" ;;
+esac
+exec {zig} {name} {before} "$@" {after}
+"""
 # All that makes one toolchain's output differ from another's.
 IDENTITY = (metadata.version("ziglang"), _TARGET, _FLAGS)
 
@@ -34,10 +42,9 @@ def set_up(folder: Path, python: Path, recipe: Recipe) -> dict[str, str]:
     before = shlex.join([*_TARGET, f"-I{folder / 'include'}"])
     after = shlex.join([*_FLAGS, *recipe.flags])
     zig = shlex.quote(str(ZIG))
-    for name in ("cc", "c++"):
-        write_script(
-            folder / f"s390x-{name}", f'#!/bin/sh\nexec {zig} {name} {before} "$@" {after}\n'
-        )
+    for name, language in (("cc", "c"), ("c++", "c++")):
+        script = _COMPILER.format(zig=zig, name=name, language=language, before=before, after=after)
+        write_script(folder / f"s390x-{name}", script)
     for name in ("ar", "ranlib"):
         write_script(folder / f"s390x-{name}", f'#!/bin/sh\nexec {zig} {name} "$@"\n')
     # By name, and found on PATH: builds split these variables at spaces.
