@@ -12,7 +12,6 @@ from pathlib import Path
 
 import build
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
 
 from . import auditing, resolving, toolchain
 from .common import TOOLS, BuildError, cached, last_lines, run, say, sha256
@@ -32,12 +31,11 @@ class Build:
         self, package: Package, version: str, python: Path, stack: list[Package], scratch: Path
     ) -> None:
         self.package, self._version, self._python = package, version, python
-        self._recipe = recipe_for(package.name)
+        self._recipe = recipe_for(package.name, package.version)
         self._work = Path(tempfile.mkdtemp(dir=scratch))
         self._source = _unpack(package, self._work)
-        for name, versions in self._recipe.empty_files.items():
-            if package.version and package.version in SpecifierSet(versions):
-                (self._source / name).touch()
+        for name in self._recipe.empty_files:
+            (self._source / name).touch()
         try:
             self._requires = build.ProjectBuilder(self._source).build_system_requires
         except build.BuildException as error:

@@ -85,7 +85,7 @@ def _what_we_linked(wheel: Wheel, archive: zipfile.ZipFile) -> list[Library]:
     if any(b"libc++abi" in archive.read(name) for name in compiled):
         texts = _texts(ZIG.parent / "lib", "lib[cu]*/LICENSE.TXT")
         libraries.append(Library("llvm-libcxx", zig, "Apache-2.0 WITH LLVM-exception", texts))
-    if recipe_for(wheel.source.name).bundles_openblas:
+    if recipe_for(wheel.source.name, wheel.source.version).bundles_openblas:
         folder = building.openblas_folder(wheel.python, pythons.find(wheel.python))
         texts = _texts(next(folder.glob("*.dist-info")), "**/LICENSE*")
         libraries.append(Library("OpenBLAS", OPENBLAS.partition("==")[2], "BSD-3-Clause", texts))

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from packaging.requirements import Requirement
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -11,30 +13,34 @@ class Recipe:
     environment: Mapping[str, str] = field(default_factory=dict)
     meson_options: tuple[str, ...] = ()
     bundles_openblas: bool = False
-    # Empty files to add to the source, each with the versions that need it. They count as source.
-    empty_files: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # To add to the source. They count as part of it, and not of the recipe, in the cache.
+    empty_files: tuple[str, ...] = field(default=(), repr=False)
     # Take the wheel without compiled code, although there is one for s390x.
     wants_pure_wheel: bool = False
 
 
 # Cython's hooks for profilers cost a check in every call of every compiled function.
 _NO_PROFILING = ("-DCYTHON_PROFILE=0",)
+_WITH_OPENBLAS = (
+    "-Dblas=scipy-openblas",
+    "-Dlapack=scipy-openblas",
+    "-Duse-ilp64=true",
+    "-Dallow-noblas=false",
+)
 
+# The first row that fits a package is used.
 RECIPES = {
     "blis": Recipe(environment={"BLIS_ARCH": "generic"}),
     # Its compiled wheel crashes on a CPU without the vector facility.
     "charset-normalizer": Recipe(wants_pure_wheel=True),
-    "numpy": Recipe(
-        meson_options=(
-            "-Dblas=scipy-openblas",
-            "-Dlapack=scipy-openblas",
-            "-Duse-ilp64=true",
-            "-Dallow-noblas=false",
-        ),
+    "numpy<2": Recipe(
+        # Its vector loops for IBM Z do not compile with Clang.
+        meson_options=(*_WITH_OPENBLAS, "-Dcpu-dispatch=none"),
         bundles_openblas=True,
-        # NumPy 1 demands a place for code that finds this OpenBLAS. Once bundled, it needs none.
-        empty_files={"numpy/_distributor_init_local.py": "<2"},
+        # It demands a place for code that finds this OpenBLAS. Once bundled, that needs none.
+        empty_files=("numpy/_distributor_init_local.py",),
     ),
+    "numpy": Recipe(meson_options=_WITH_OPENBLAS, bundles_openblas=True),
     "spacy": Recipe(flags=_NO_PROFILING),
     # Its setup.py takes the byte order from the machine that builds it.
     "srsly": Recipe(flags=("-U__LITTLE_ENDIAN__", "-D__BIG_ENDIAN__=1")),
@@ -47,5 +53,10 @@ SHARE_STRUCTURES = ("blis", "cymem", "murmurhash", "preshed", "spacy", "thinc")
 OPENBLAS = "scipy-openblas64==0.3.34.481.3"
 
 
-def recipe_for(name: str) -> Recipe:
-    return RECIPES.get(name, Recipe())
+def recipe_for(name: str, version: str) -> Recipe:
+    """`version` is empty for a folder of source, and only a row without versions fits that."""
+    for text, recipe in RECIPES.items():
+        row = Requirement(text)
+        if row.name == name and (not row.specifier or (version and version in row.specifier)):
+            return recipe
+    return Recipe()

@@ -98,7 +98,7 @@ def _best_file(entry: dict[str, Any], version: str) -> Package:
         *tags.cpython_tags(numbers, [interpreter], _PLATFORMS),
         *tags.compatible_tags(numbers, interpreter, _PLATFORMS),
     ]
-    if recipe_for(name).wants_pure_wheel:
+    if recipe_for(name, entry.get("version", "")).wants_pure_wheel:
         accepted.sort(key=lambda tag: tag.platform != "any")
     files = [*entry.get("wheels", []), *map(entry.get, ("archive", "sdist", "directory"))]
     candidates = [
