@@ -47,8 +47,9 @@ def test_spacy_train_writes_identical_files(tmp_path, seed):
 
 
 def test_without_clipping_they_are_the_files_that_stock_x86_writes(tmp_path, seed):
-    *ours, stock = train_on_each([*HOSTS[:2], hosts.stock_x86], tmp_path, seed=seed, clip=0.0)
-    assert ours == [stock, stock]
+    """test_differential.py compares s390x with stock directly."""
+    ours, stock = train_on_each([hosts.x86, hosts.stock_x86], tmp_path, seed=seed, clip=0.0)
+    assert ours == stock
 
 
 def test_a_plain_thinc_model_trains_to_identical_weights(seed):

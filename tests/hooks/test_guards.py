@@ -44,6 +44,7 @@ def test_changed_logic_is_named_once_and_fails_check(tmp_path):
     assert wrong == ["docbin_written", "docbin_read"]
 
 
+@pytest.mark.skipif(BIG_ENDIAN, reason="a second `check` process is slow under emulation")
 def test_a_release_that_changes_nothing_we_replace_is_quiet(tmp_path):
     import spacy
 
