@@ -52,7 +52,7 @@ class Build:
             each.name: f"{each.name}=={each.version}"
             for each in stack
             if each.name in needs & {*SHARE_STRUCTURES, "numpy"}
-        }
+        } | dict(self._recipe.build_pins)
 
     def wheel(self) -> Path:
         contents = {

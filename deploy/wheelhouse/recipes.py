@@ -13,14 +13,18 @@ class Recipe:
     environment: Mapping[str, str] = field(default_factory=dict)
     meson_options: tuple[str, ...] = ()
     bundles_openblas: bool = False
-    # To add to the source. They count as part of it, and not of the recipe, in the cache.
+    # The cache counts these two as part of the source and of the pins, and so not here as well.
     empty_files: tuple[str, ...] = field(default=(), repr=False)
+    build_pins: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Take the wheel without compiled code, although there is one for s390x.
     wants_pure_wheel: bool = False
 
 
 # Cython's hooks for profilers cost a check in every call of every compiled function.
 _NO_PROFILING = ("-DCYTHON_PROFILE=0",)
+# From 3.3 on, Cython takes an integer given to `__getitem__` for a signed position. Releases from
+# before then build with it, and then fail on half of all 64-bit hashes.
+_CYTHON_OF_ITS_TIME = {"cython": "cython<3.3"}
 _WITH_OPENBLAS = (
     "-Dblas=scipy-openblas",
     "-Dlapack=scipy-openblas",
@@ -41,6 +45,8 @@ RECIPES = {
         empty_files=("numpy/_distributor_init_local.py",),
     ),
     "numpy": Recipe(meson_options=_WITH_OPENBLAS, bundles_openblas=True),
+    "preshed<3.0.15": Recipe(build_pins=_CYTHON_OF_ITS_TIME),
+    "spacy>=3.8,<3.8.21": Recipe(flags=_NO_PROFILING, build_pins=_CYTHON_OF_ITS_TIME),
     "spacy": Recipe(flags=_NO_PROFILING),
     # Its setup.py takes the byte order from the machine that builds it.
     "srsly": Recipe(flags=("-U__LITTLE_ENDIAN__", "-D__BIG_ENDIAN__=1")),

@@ -1,6 +1,5 @@
 """Installs a wheelhouse into a clean environment on emulated s390x, as its users will."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -56,9 +55,7 @@ def _install(wheelhouse: Path, version: str, root: Path, venv: Path) -> Path:
 
 def _check(python: Path, cpu: str) -> str:
     """The kernel set that passed."""
-    command: list[str | Path] = [python.with_name("endian-safe"), "check", "--json"]
+    command: list[str | Path] = [python, python.with_name("endian-safe"), "check"]
     failure = f"`endian-safe check` fails on emulated s390x, with QEMU_CPU={cpu}"
-    report = json.loads(run([python, *command], failure, env=_CLEAN | {"QEMU_CPU": cpu}))
-    for note in report["notes"]:
-        say(f"  {note}")
-    return report["kernel"]
+    lines = run(command, failure, env=_CLEAN | {"QEMU_CPU": cpu}).splitlines()
+    return next(line.split()[1] for line in lines if line.startswith("Kernel"))
