@@ -1,10 +1,13 @@
 """Installs a wheelhouse into a clean environment on emulated s390x, as its users will."""
 
+import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from . import pythons, resolving, systems
-from .common import BuildError, cache, locked, run, say
+from .common import BuildError, cache, last_lines, locked, run, say
 
 _WITHOUT_VECTORS = "qemu,vx=off,vxeh=off,vxeh2=off"
 # The caller's own settings have no place in the trial.
@@ -28,9 +31,17 @@ def attempt(wheelhouse: Path, version: str) -> str:
     with locked(venv):
         say(f"Trying the wheels with Python {version} on emulated s390x")
         python = _install(wheelhouse, version, root, venv)
-        kernels = [_check(python, cpu) for cpu in ("qemu", _WITHOUT_VECTORS)]
+        kernel, _ = _check(python, "qemu")
+        fallback, crashed_in = _check(python, _WITHOUT_VECTORS)
+    if crashed_in:
+        outcome = (
+            f"the {kernel} kernels.\n  It needs a z13 or later: without the vector facility, "
+            f"{crashed_in} crashes."
+        )
+    else:
+        outcome = f"the {kernel} and {fallback} kernels."
     return (
-        f"passed on emulated s390x with {system.name}, with the {' and '.join(kernels)} kernels.\n"
+        f"passed on emulated s390x with {system.name}, with {outcome}\n"
         f"  To try your own code there, run {python}"
     )
 
@@ -53,9 +64,23 @@ def _install(wheelhouse: Path, version: str, root: Path, venv: Path) -> Path:
     return python
 
 
-def _check(python: Path, cpu: str) -> str:
-    """The kernel set that passed."""
-    command: list[str | Path] = [python, python.with_name("endian-safe"), "check"]
-    failure = f"`endian-safe check` fails on emulated s390x, with QEMU_CPU={cpu}"
-    lines = run(command, failure, env=_CLEAN | {"QEMU_CPU": cpu}).splitlines()
-    return next(line.split()[1] for line in lines if line.startswith("Kernel"))
+def _check(python: Path, cpu: str) -> tuple[str, str]:
+    """The kernel set that passed, or else the package that cannot do without vectors."""
+    done = subprocess.run(
+        [python, "-X", "faulthandler", python.with_name("endian-safe"), "check"],
+        env=os.environ | _CLEAN | {"QEMU_CPU": cpu},
+        cwd=python.parent,  # For any core file.
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode == 0 and (kernel := re.search(r"^Kernel +(\w+)", done.stdout, re.M)):
+        return kernel[1], ""
+    # Many wheels on PyPI are built for z13. That need not stop anyone who has one.
+    crash = re.search(r"Fatal Python error.*?site-packages/(\w+)", done.stderr, re.S)
+    if cpu == _WITHOUT_VECTORS and crash:
+        return "", crash[1]
+    raise BuildError(
+        f"`endian-safe check` fails on emulated s390x, with QEMU_CPU={cpu}:\n"
+        + last_lines(done.stderr + done.stdout)
+    )
