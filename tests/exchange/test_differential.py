@@ -16,5 +16,7 @@ def test_the_same_bits_as_stock_x86(tmp_path):
     assert differential.departures(x86, stock, exact=True) == []
     assert differential.departures(s390x, stock, exact=True) == []
     # A mistake in a case would be refused by stock too, and so prove nothing.
-    accepted = {name.split()[0] for name, arrays in stock.items() if arrays[0].dtype.kind != "U"}
-    assert accepted == {name.split()[0] for name in stock}
+    refused = {name for name, arrays in stock.items() if arrays[0].dtype.kind == "U"}
+    assert {name.split()[0] for name in stock.keys() - refused} == {n.split()[0] for n in stock}
+    # Stock's Dish layer has no gradient unless it is square.
+    assert [name for name in refused if " float" not in name] == ["layer Dish 1"]

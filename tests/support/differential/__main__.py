@@ -24,8 +24,6 @@ def main(path):
             try:
                 arrays = arrays_in(run())
             except Exception:
-                if module is architectures:
-                    raise
                 arrays = [REFUSED]
             assert f"{name}#0" not in found and arrays, name
             found.update({f"{name}#{index}": array for index, array in enumerate(arrays)})
