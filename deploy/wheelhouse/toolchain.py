@@ -7,7 +7,7 @@ from pathlib import Path
 import pkgconf
 import ziglang
 
-from . import pythons
+from . import compiler_helpers, pythons
 from .common import TOOLS, cache, write_script
 from .recipes import Recipe
 
@@ -22,28 +22,34 @@ _FLAGS = (
     "-g0",
     "-fno-sanitize=undefined",
 )
-# Meson before 1.6, which older releases of NumPy carry, does not know zig's answers to these.
+# Meson before 1.6, which older releases of NumPy carry, does not know zig's answers to the
+# first and the last of these.
 _COMPILER = """#!/bin/sh
 case " $* " in
 *" -Wl,--version "*) exec {zig} ld.lld --version ;;
+*" -shared "*) set -- "$@" {helpers} ;;
 " -E -dM - ") set -- -x {language} "$@" ;;
 esac
 exec {zig} {name} {before} "$@" {after}
 """
 # All that makes one toolchain's output differ from another's.
-IDENTITY = (metadata.version("ziglang"), _TARGET, _FLAGS)
+IDENTITY = (metadata.version("ziglang"), _TARGET, _FLAGS, _COMPILER)
 
 
 def set_up(folder: Path, python: Path, recipe: Recipe) -> dict[str, str]:
     """Writes the compilers for one build, and returns the environment that selects them."""
     folder.mkdir()
     pythons.describe_s390x(python, folder)
-    # s390x's headers come first, because a build adds those of the Python that it runs on.
-    before = shlex.join([*_TARGET, f"-I{folder / 'include'}"])
-    after = shlex.join([*_FLAGS, *recipe.flags])
-    zig = shlex.quote(str(ZIG))
+    zig, zig_cache = shlex.quote(str(ZIG)), {"ZIG_GLOBAL_CACHE_DIR": str(cache() / "zig")}
+    words = {
+        "zig": zig,
+        # s390x's headers come first, because a build adds those of the Python that it runs on.
+        "before": shlex.join([*_TARGET, f"-I{folder / 'include'}"]),
+        "after": shlex.join([*_FLAGS, *recipe.flags]),
+        "helpers": shlex.quote(str(compiler_helpers.archive(ZIG, _TARGET, zig_cache, IDENTITY))),
+    }
     for name, language in (("cc", "c"), ("c++", "c++")):
-        script = _COMPILER.format(zig=zig, name=name, language=language, before=before, after=after)
+        script = _COMPILER.format(name=name, language=language, **words)
         write_script(folder / f"s390x-{name}", script)
     for name in ("ar", "ranlib"):
         write_script(folder / f"s390x-{name}", f'#!/bin/sh\nexec {zig} {name} "$@"\n')
@@ -58,7 +64,7 @@ def set_up(folder: Path, python: Path, recipe: Recipe) -> dict[str, str]:
         "PYTHONPATH": str(folder),
         "_PYTHON_HOST_PLATFORM": "linux-s390x",
         "_PYTHON_SYSCONFIGDATA_NAME": pythons.SYSCONFIG_MODULE,
-        "ZIG_GLOBAL_CACHE_DIR": str(cache() / "zig"),
+        **zig_cache,
         "ZIG_LOCAL_CACHE_DIR": str(folder / "zig-cache"),
         **recipe.environment,
     }

@@ -1,17 +1,20 @@
 """The wheelhouse that `ci/test-wheelhouse` has built, and builds that must be refused."""
 
 import hashlib
+import io
 import json
 import os
 import re
 import subprocess
 import sys
 import textwrap
+import zipfile
 from pathlib import Path
 
 import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
+from elftools.elf.elffile import ELFFile
 
 ROOT = Path(__file__).resolve().parents[2]
 WHEELHOUSE = Path(os.environ["WHEELHOUSE"])
@@ -71,6 +74,19 @@ def test_every_compiled_wheel_passes_auditwheel():
         shown = " ".join(subprocess.check_output(command, text=True).split())
         minor = re.search(r'following platform tag: "manylinux_2_(\d+)_s390x"', shown)
         assert minor and int(minor[1]) <= 28 and "manylinux" in wheel.name, shown
+
+
+@pytest.mark.parametrize("package", ["numpy", "thinc", "spacy", "thinc_endian_safe", "byte_probe"])
+def test_mathematics_and_memory_functions_come_from_the_c_library(package):
+    """zig has its own, with other last bits."""
+    functions = {"exp", "expf", "log", "sinf", "cosf", "fma", "memcpy", "memmove"}
+    with zipfile.ZipFile(next(WHEELHOUSE.glob(f"{package}-*.whl"))) as wheel:
+        modules = [name for name in wheel.namelist() if name.endswith("linux-gnu.so")]
+        assert modules
+        for name in modules:
+            symbols = ELFFile(io.BytesIO(wheel.read(name))).get_section_by_name(".symtab")
+            defined = {s.name for s in symbols.iter_symbols() if s["st_shndx"] != "SHN_UNDEF"}
+            assert not defined & functions, name
 
 
 def test_the_requirements_pin_exactly_these_wheels():
