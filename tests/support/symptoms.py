@@ -8,6 +8,7 @@ import numpy
 import spacy
 import srsly
 from spacy.lookups import Table
+from spacy.ml.models.multi_task import get_characters_loss
 from spacy.tokens import Doc, DocBin
 from spacy.vectors import Vectors
 from spacy.vocab import Vocab
@@ -170,16 +171,29 @@ def parser_loop(folder):
     assert maxout.call_count > 2 * len(doc)
 
 
-@big_endian_symptom
+# Stock's bits are wrong for these three only if GCC compiled NumPy and Thinc with default flags,
+# which is not so in the wheelhouse. So each also shows that the work reaches our kernel.
+
+
+@symptom
 def sparse_linear(folder):
-    assert CASES["sparse_linear"]() == KNOWN["sparse_linear"]
+    with mock.patch.object(_kernels, "sparse_linear", wraps=_kernels.sparse_linear) as kernel:
+        assert CASES["sparse_linear"]() == KNOWN["sparse_linear"]
+    assert kernel.called
 
 
-@big_endian_symptom
+@symptom
 def layer_sums(folder):
     assert CASES["layer_sums"]() == KNOWN["layer_sums"]
+    with mock.patch.object(_kernels, "row_sums", wraps=_kernels.row_sums) as kernel:
+        thinc.L2Distance().get_loss(noise(3, 50), noise(3, 50, seed=1))
+    assert kernel.called
 
 
-@big_endian_symptom
+@symptom
 def component_sums(folder):
     assert CASES["component_sums"]() == KNOWN["component_sums"]
+    with mock.patch.object(_kernels, "row_sums", wraps=_kernels.row_sums) as kernel:
+        guesses = noise(1, 2 * 256)
+        get_characters_loss(thinc.get_current_ops(), [Doc(Vocab(), words=["a"])], guesses, 2)
+    assert kernel.called
