@@ -1,6 +1,7 @@
 """Chooses a version and a file of each package for one Python on s390x, and fetches the file."""
 
 import os
+import re
 import shutil
 import ssl
 import subprocess
@@ -66,6 +67,8 @@ def resolve(version: str, python: Path, project: Path, files: list[Path]) -> lis
         # uv keeps the versions that it finds in its output file, where the requirements allow.
         shutil.copyfile(DEPLOY / "tested.txt", pins)
         _compile(version, python, [ours, *files, "--output-file", pins])
+        # Folders and addresses pin themselves, and cannot be constraints.
+        pins.write_text("\n".join(re.findall(r"^[\w.-]+==\S+", pins.read_text(), re.MULTILINE)))
         return _packages(version, python, [ours, *files, "--constraints", pins])
 
 
