@@ -1,5 +1,6 @@
 """s390x systems to run under QEMU: packages unpacked into a folder. Nothing here needs root."""
 
+import json
 import os
 import shlex
 import shutil
@@ -20,6 +21,7 @@ class System(NamedTuple):
     name: str
     programs: tuple[str, ...]  # What this machine needs, besides QEMU, to unpack it.
     unpack: Callable[[], Path]
+    needs_vectors: bool = False  # Its own C library does.
 
 
 def debian_12(*packages: str) -> Path:
@@ -43,8 +45,12 @@ def glibc_2_39() -> Path:
     def fill(root: Path) -> None:
         say("Unpacking Python 3.13 and glibc 2.39 for s390x")
         with tempfile.TemporaryDirectory() as folder:
-            options = ["--yes", "--no-deps", "--channel", "conda-forge", "-p", f"{folder}/env"]
-            run(["micromamba", "create", *options, "sysroot_linux-s390x=2.39"], "cannot get glibc")
+            # By address, because what it depends on is for compilers, and is not always there.
+            failure, package = "glibc 2.39 cannot be fetched", "sysroot_linux-s390x=2.39"
+            found = run(["micromamba", "search", "--json", "-c", "conda-forge", package], failure)
+            if not (builds := json.loads(found)["result"]["pkgs"]):
+                raise BuildError(f"{failure}: conda-forge has no {package}")
+            run(["micromamba", "create", "-y", "-p", f"{folder}/env", builds[0]["url"]], failure)
             glibc = next(Path(folder).glob("env/*/sysroot/lib64"))
             shutil.copytree(glibc, root / "lib64", symlinks=True)
         _unpack(root, "trixie", ["download", *python])
@@ -62,7 +68,7 @@ def glibc_2_39() -> Path:
 # No s390x build of the other versions of Python can be fetched like this.
 SYSTEMS = {
     "3.11": System("Debian 12", ("apt-get", "dpkg-deb"), debian_12),
-    "3.13": System("glibc 2.39", ("apt-get", "dpkg-deb", "micromamba"), glibc_2_39),
+    "3.13": System("glibc 2.39", ("apt-get", "dpkg-deb", "micromamba"), glibc_2_39, True),
 }
 
 

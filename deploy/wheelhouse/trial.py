@@ -32,14 +32,13 @@ def attempt(wheelhouse: Path, version: str) -> str:
         say(f"Trying the wheels with Python {version} on emulated s390x")
         python = _install(wheelhouse, version, root, venv)
         kernel, _ = _check(python, "qemu")
-        fallback, crashed_in = _check(python, _WITHOUT_VECTORS)
-    if crashed_in:
-        outcome = (
-            f"the {kernel} kernels.\n  It needs a z13 or later: without the vector facility, "
-            f"{crashed_in} crashes."
-        )
-    else:
-        outcome = f"the {kernel} and {fallback} kernels."
+        outcome = f"the {kernel} kernels."
+        if not system.needs_vectors:
+            fallback, crashed_in = _check(python, _WITHOUT_VECTORS)
+            if crashed_in:
+                outcome += f"\n  It needs a z13 or later: without vectors, {crashed_in} crashes."
+            else:
+                outcome = f"the {kernel} and {fallback} kernels."
     return (
         f"passed on emulated s390x with {system.name}, with {outcome}\n"
         f"  To try your own code there, run {python}"
