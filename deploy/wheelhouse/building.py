@@ -12,6 +12,7 @@ from pathlib import Path
 
 import build
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from . import auditing, resolving, toolchain
 from .common import TOOLS, BuildError, cached, last_lines, run, say, sha256
@@ -40,7 +41,7 @@ class Build:
             self._requires = build.ProjectBuilder(self._source).build_system_requires
         except build.BuildException as error:
             raise BuildError(f"cannot build {package}: {error}") from None
-        needs = {Requirement(each).name.lower().replace("_", "-") for each in self._requires}
+        needs = {canonicalize_name(Requirement(each).name) for each in self._requires}
         for tool in needs & _OTHER_LANGUAGES.keys():
             raise BuildError(
                 f"cannot build {package}: it is written in {_OTHER_LANGUAGES[tool]}, and has no "
@@ -147,12 +148,9 @@ def _unpack(package: Package, work: Path) -> Path:
     if archive.is_dir():  # By way of an sdist, so that nothing is written there or left over in it.
         archive = resolving.sdist_of(archive, work / "sdist")
     try:
-        if zipfile.is_zipfile(archive):
-            shutil.unpack_archive(archive, work / "source", "zip")
-        else:
-            with tarfile.open(archive) as tar:
-                tar.extractall(work / "source", filter="data")
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
+        # With no filter: Debian 12's Python has none, and the package's own code is run next.
+        shutil.unpack_archive(archive, work / "source")
+    except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
         raise BuildError(f"cannot build {package}: {archive.name} is damaged: {error}") from None
     entries = list((work / "source").iterdir())
     return entries[0] if len(entries) == 1 else work / "source"

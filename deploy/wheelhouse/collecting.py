@@ -31,10 +31,10 @@ def collect(versions: list[str], requirements: list[Path], scratch: Path) -> lis
         python = pythons.find(version)
         stack = resolving.resolve(version, python, project, requirements)
         with ThreadPoolExecutor(8) as pool:
-            list(pool.map(resolving.fetch, stack))
-        for package in stack:
+            files = list(pool.map(resolving.fetch, stack))
+        for package, file in zip(stack, files):
             if package.is_wheel:
-                wheels.append(Wheel(resolving.fetch(package), package, version, False))
+                wheels.append(Wheel(file, package, version, False))
             elif ready := _ready_made(package, version):
                 say(f"  Taking {ready} as it is. It is not audited.")
                 wheels.append(Wheel(ready, package, version, False))
