@@ -33,12 +33,44 @@ def gather_add(table, indices):
     return out.array
 
 
+cdef bint skips_negatives(table, indices, values) except -1:
+    """NumpyOps' own loop skips a negative index. Elsewhere NumPy counts it from the end."""
+    if not isinstance(indices, ndarray):
+        return True  # NumpyOps refuses these.
+    return (
+        indices.dtype.char == "i"
+        and isinstance(values, ndarray)
+        and table.dtype.char == values.dtype.char == "f"
+        and indices.ndim == 1
+        and table.ndim == 2
+        and values.shape == (len(indices), table.shape[1])
+        and table.flags.c_contiguous and indices.flags.c_contiguous and values.flags.c_contiguous
+    )
+
+
+cdef add_with_numpy(table, indices, values):
+    total = table.astype(table.dtype.newbyteorder("="))
+    numpy.add.at(total, indices, values)
+    table[...] = total
+    return table
+
+
 def scatter_add(table, indices, values):
-    """table[indices[i]] += values[i], in order, where the index is not negative"""
-    check_target(table, "table", "fiu")
+    """table[indices[i]] += values[i], in order. Nothing is written if an argument is refused."""
+    check_target(table, "table", "fiubc")
     if table.ndim == 0:
         raise ValueError("table must have at least one dimension")
+    cdef bint skips = skips_negatives(table, indices, values)
+    if not skips and indices.dtype.kind == "b":
+        return add_with_numpy(table, indices, values)
     cdef Array rows = row_indices(indices, len(table), True)
+    if not skips and rows.count() and (lowest := rows.array.min()) < 0:
+        if lowest < -len(table):
+            raise IndexError(f"index {lowest} is outside a table of {len(table)} rows")
+        rows = readable(rows.array % len(table), INT64, "indices")
+    cdef bint is_float32 = table.dtype.char == "f"
+    if not (skips or is_float32 and isinstance(values, ndarray) and values.dtype.char == "f"):
+        return add_with_numpy(table, rows.array, values)
     shape = rows.array.shape + table.shape[1:]
     values = numpy.asarray(values)
     if values.shape != shape:
@@ -46,14 +78,11 @@ def scatter_add(table, indices, values):
             values = numpy.broadcast_to(values, shape)
         except ValueError:
             raise ValueError(f"values must fit shape {shape}, but have {values.shape}") from None
-    if not numpy.can_cast(values.dtype, table.dtype, "same_kind"):
-        raise ValueError(f"cannot add values of type {values.dtype} to a table of {table.dtype}")
-    if table.dtype.char != "f" or values.dtype.char != "f":
+    if not is_float32 or values.dtype.char != "f":
+        if not numpy.can_cast(values.dtype, table.dtype, "same_kind"):
+            raise ValueError(f"cannot add values of type {values.dtype} to a table of {table.dtype}")
         kept = rows.array >= 0
-        total = table.astype(table.dtype.newbyteorder("="))
-        numpy.add.at(total, rows.array[kept], values[kept])
-        table[...] = total
-        return table
+        return add_with_numpy(table, rows.array[kept], values[kept])
 
     cdef Array target = readable(table, FLOAT32, "table")
     cdef Array source = readable(values, FLOAT32, "values")

@@ -13,7 +13,7 @@ from thinc.backends import get_ops
 from .. import _kernels, settings
 from ..byteorder import is_float32, to_native
 from ..patching import guards
-from . import lstm, replaced, scattering, sums
+from . import lstm, replaced, sums
 from .coercion import Array, CoercingOps, stored
 from .copying import copy_ops
 from .sums import Axis
@@ -72,7 +72,7 @@ class EndianSafeOps(CoercingOps):
         return _kernels.gather_add(table, indices)
 
     def scatter_add(self, table: Array, indices: ArrayLike, values: ArrayLike) -> Array:
-        return scattering.scatter_add(table, indices, values)
+        return _kernels.scatter_add(table, indices, values)
 
     def maxout(self, X: Array) -> tuple[Array, Array]:
         return _kernels.maxout(X) if is_float32(X) else super().maxout(X)
