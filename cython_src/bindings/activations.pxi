@@ -24,6 +24,21 @@ def erf(X):
     return activate(ES_ERF, X)
 
 
+def tanh(X):
+    """tanh(X), with the values of glibc 2.36 on x86"""
+    return activate(ES_TANH, X)
+
+
+def gelu(X):
+    """X * cdf(X), of the normal distribution"""
+    return activate(ES_GELU, X)
+
+
+def gelu_tanh(X):
+    """The approximation of gelu by tanh that ALBERT uses"""
+    return activate(ES_GELU_TANH, X)
+
+
 def gelu_slope(X):
     """cdf(X) + X * pdf(X), of the normal distribution"""
     return activate(ES_GELU_SLOPE, X)

@@ -15,7 +15,15 @@ cdef extern from "kernels.h" nogil:
         size lda, ldb, ldc
 
     ctypedef enum es_function:
-        ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE
+        ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE,
+        ES_GELU, ES_GELU_TANH, ES_TANH
+
+    ctypedef struct es_attention_args:
+        size rows, keys, heads, head_width
+        const float *asking
+        const float *asked
+        float *scratch
+        float *out
 
     ctypedef struct es_lstm_args:
         const int64_t *sizes
@@ -61,6 +69,10 @@ cdef extern from "kernels.h" nogil:
         void (*reduce_mean)(float *, size, int64_t *, size, float *) noexcept nogil
         void (*lstm)(es_lstm_args *, float *, float *) noexcept nogil
         void (*backprop_lstm)(es_lstm_args *, float *, float *) noexcept nogil
+        void (*add_and_normalize)(
+            float *, float *, size, size, float *, float *, float, float *
+        ) noexcept nogil
+        void (*attend)(es_attention_args *) noexcept nogil
 
     const es_kernel_set *es_supported_set(int)
     void es_hash(uint64_t *, size, uint32_t, uint32_t *)

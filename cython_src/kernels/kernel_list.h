@@ -30,3 +30,6 @@ ES_KERNEL(reduce_mean, (const float *x, es_size width, const int64_t *lengths, e
                         float *means))
 ES_KERNEL(lstm, (const es_lstm_args *args, const float *bias, float *y))
 ES_KERNEL(backprop_lstm, (const es_lstm_args *args, const float *dy, float *d_gates))
+ES_KERNEL(add_and_normalize, (const float *x, const float *residual, es_size rows, es_size width,
+                              const float *gain, const float *bias, float epsilon, float *y))
+ES_KERNEL(attend, (const es_attention_args *args))

@@ -22,8 +22,17 @@ typedef struct {
 } es_gemm_args;
 
 typedef enum {
-    ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE
+    ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE,
+    ES_GELU, ES_GELU_TANH, ES_TANH
 } es_function;
+
+/* A row of `asking` or `asked` is a query, a key and a value. The first gives the `rows` queries,
+ * and the second the `keys` keys and values. `scratch` holds 2 x rows x keys floats. */
+typedef struct {
+    es_size rows, keys, heads, head_width;
+    const float *asking, *asked;
+    float *scratch, *out;
+} es_attention_args;
 
 /* lstm.h explains these. */
 typedef struct {

@@ -18,6 +18,7 @@
 #include "ops/maxout.h"
 #include "ops/optimizer.h"
 #include "ops/rows.h"
+#include "ops/transformer.h"
 #include "ops/windows.h"
 
 const es_kernel_set SET_SYMBOL = {

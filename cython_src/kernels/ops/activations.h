@@ -15,6 +15,13 @@ INLINE float erf_of(float x) {
     return (x > 0 ? 1.0f : x < 0 ? -1.0f : 0.0f) * (1 - series * exp_like_numpy(-size * size));
 }
 
+INLINE float gelu_of(float x) { return 0.5f * x * (1 + erf_of(0.7071067811865475f * x)); }
+
+/* x (1 + tanh u) / 2, which is x / (1 + exp(-2u)), for u = sqrt(2 / pi) (x + 0.044715 x^3). */
+INLINE float gelu_tanh_of(float x) {
+    return x / (1 + exp_like_numpy(-1.5957691216057308f * (x + 0.044715f * (x * x * x))));
+}
+
 /* The slope of x times the normal distribution function. */
 INLINE float gelu_slope_of(float x) {
     float density = 0.3989422804014327f * exp_like_numpy(-0.5f * x * x);
@@ -53,6 +60,9 @@ static void activate(es_function function, const float *x, es_size count, float 
     case ES_DISH_SLOPE: EACH(dish_slope_of(x[i]));
     case ES_MISH: EACH(x[i] < threshold ? mish_of(x[i]) : x[i]);
     case ES_MISH_SLOPE: EACH(x[i] < threshold ? mish_slope_of(x[i]) : 1);
+    case ES_GELU: EACH(gelu_of(x[i]));
+    case ES_GELU_TANH: EACH(gelu_tanh_of(x[i]));
+    case ES_TANH: EACH(tanh_like_glibc(x[i]));
     }
 #undef EACH
 }

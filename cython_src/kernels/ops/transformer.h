@@ -1,0 +1,32 @@
+/* The steps of a BERT-like encoder that lie between its matrix products. PyTorch's order cannot
+ * be followed, so the order here is our own. It is part of the result. */
+
+/* y = (s - mean) * (1 / sqrt(variance + epsilon)) * gain + bias, for s = x + residual. */
+static void add_and_normalize(const float *x, const float *residual, es_size rows, es_size width,
+                              const float *gain, const float *bias, float epsilon,
+                              float *restrict y) {
+    for (es_size i = 0; i < rows; i++, x += width, residual += width, y += width) {
+        for (es_size j = 0; j < width; j++) y[j] = x[j] + residual[j];
+        const float mean = sum(y, width) / (float)width;
+        for (es_size j = 0; j < width; j++) y[j] = (y[j] - mean) * (y[j] - mean);
+        const float scale = 1 / sqrtf(sum(y, width) / (float)width + epsilon);
+        for (es_size j = 0; j < width; j++)
+            y[j] = (x[j] + residual[j] - mean) * scale * gain[j] + bias[j];
+    }
+}
+
+/* Each head's softmax(q k' / sqrt(head_width)) v, for one sequence. */
+static void attend(const es_attention_args *args) {
+    const es_size rows = args->rows, keys = args->keys, head_width = args->head_width;
+    const es_size width = args->heads * head_width, stride = 3 * width;
+    const float scale = 1 / sqrtf((float)head_width);
+    float *scores = args->scratch, *shares = scores + rows * keys;
+    for (es_size at = 0; at < width; at += head_width) {
+        gemm(&(es_gemm_args){0, 1, rows, keys, head_width, 1, 0, args->asking + at,
+                             args->asked + width + at, scores, stride, stride, keys});
+        for (es_size i = 0; i < rows * keys; i++) scores[i] *= scale;
+        softmax(scores, rows, keys, shares);
+        gemm(&(es_gemm_args){0, 0, rows, head_width, keys, 1, 0, shares,
+                             args->asked + 2 * width + at, args->out + at, keys, stride, width});
+    }
+}
