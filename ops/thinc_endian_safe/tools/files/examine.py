@@ -1,6 +1,7 @@
 """Tells from a file's content what it is and which byte order it is in. Nothing is unpickled."""
 
 import codecs
+import contextlib
 import io
 import json
 import zlib
@@ -11,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ...byteorder import orders_of
-from ...formats import bloom, docbin, kb, msgpack, npy, table
+from ...errors import ByteOrderError
+from ...formats import bloom, docbin, kb, msgpack, npy, shims, table, torch_zip
 from ...weights import manifest
 from ...weights.files.npy import MANIFEST_FILE
 from ..parity import recordfile
@@ -26,6 +28,7 @@ _JSON_NAMES = ("strings.json", "meta.json", "cfg", "vectors.cfg")
 # An empty file would pass for text, and is what a full disk leaves.
 _NEVER_EMPTY = (*_MSGPACK_NAMES, *_JSON_NAMES, "vectors", "config.cfg")
 _NEVER_EMPTY_SUFFIXES = (*_MSGPACK_SUFFIXES, ".npy")
+_ORDERS = {"neutral": "order-free", "unknown": "unreadable"}
 _TEXT = "text has no byte order, or states it"
 _WEIGHT_SUFFIXES = (".safetensors", ".npz", ".h5", ".hdf5", ".mat", ".onnx")
 _PICKLE_SUFFIXES = (".pickle", ".pkl", ".joblib")
@@ -171,9 +174,9 @@ def _msgpack(path: Path) -> Finding:
     kinds = {"nodes": "Thinc model", "array_body": "Doc", "bloom": "lookup table"}
     return Finding(
         next((kind for key, kind in kinds.items() if key in keys), "msgpack"),
-        combined(tagged.orders),
+        "unknown" if tagged.is_opaque else combined(tagged.orders),
         f"it holds {tagged}" if tagged.counts else "msgpack without arrays",
-        convert=lambda: msgpack.pack(little),
+        convert=None if tagged.is_opaque else lambda: msgpack.pack(little),
         warnings=[NGRAM_WARNING] * tagged.has_ngrams,
     )
 
@@ -183,7 +186,7 @@ class _TaggedParts:
 
     def __init__(self) -> None:
         self.counts: Counter[tuple[str, str]] = Counter()
-        self.has_ngrams = False
+        self.has_ngrams = self.is_opaque = False
 
     def __call__(self, value: dict[Any, Any]) -> Any:
         if msgpack.is_array(value):
@@ -193,9 +196,31 @@ class _TaggedParts:
             order = bloom.order_of(value["bloom"])
             self.counts[order, "Bloom filter"] += 1
             return table.portable(value) if order == "big" else value
+        if "nodes" in value and "shims" in value:
+            return self._with_little_shims(value)
         # A layer's attrs are packed one by one, and 1 packs as itself.
         self.has_ngrams |= "attr" in value and value.get("ngram_size", b"\1") != b"\1"
         return value
+
+    def _with_little_shims(self, model: dict[str, Any]) -> dict[str, Any]:
+        try:
+            saved = [[self._little_shim(shim) for shim in layer] for layer in model["shims"]]
+        except TypeError:
+            raise ValueError("the model is corrupt: its shims are not lists") from None
+        return model if saved == list(map(list, model["shims"])) else {**model, "shims": saved}
+
+    def _little_shim(self, data: bytes) -> bytes:
+        weights = shims.weights_in(data)
+        if weights is None:
+            return data
+        order = "little" if shims.is_little_by_definition(weights) else "unknown"
+        if shims.is_torch_zip(weights):
+            with contextlib.suppress(ByteOrderError):
+                order = torch_zip.Checkpoint(weights).order()
+                data = shims.in_order(data, "little") if order == "big" else data
+        self.is_opaque |= order == "unknown"
+        self.counts[order, "checkpoint"] += 1
+        return data
 
     @property
     def orders(self) -> list[str]:
@@ -203,6 +228,6 @@ class _TaggedParts:
 
     def __str__(self) -> str:
         return " and ".join(
-            f"{count:,} {order}-endian {what}{'s' * (count > 1)}"
+            f"{count:,} {_ORDERS.get(order) or order + '-endian'} {what}{'s' * (count > 1)}"
             for (order, what), count in self.counts.items()
         )

@@ -1,11 +1,12 @@
 """Lists the arrays in a file, for `inspect --arrays`."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
 import numpy
 
-from ...formats import msgpack, npy
+from ...formats import msgpack, npy, shims
 from ...weights import files
 from ..reports import ArrayRow
 from .finding import array_row
@@ -33,12 +34,21 @@ def _in_model_file(path: Path, pipelines: dict[Path, Any]) -> list[ArrayRow]:
         ]
         return [
             array_row(f"{layer}.{name}", array)
-            for layer, parameters in zip(paths, message["params"])
-            for name, array in parameters.items()
+            for layer, parameters, saved in zip(paths, message["params"], message["shims"])
+            for name, array in (parameters | _in_shims(saved)).items()
             if isinstance(array, numpy.ndarray)
         ]
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"the model is corrupt: {error!r}") from error
+
+
+def _in_shims(saved: list[bytes]) -> dict[str, Any]:
+    arrays: dict[str, Any] = {}
+    for weights in filter(None, map(shims.weights_in, saved)):
+        # TorchScript, for one, is sound and yet more than a dict of tensors.
+        with contextlib.suppress(ValueError):
+            arrays |= shims.arrays(weights)
+    return arrays
 
 
 def _paths_in_pipeline(path: Path, count: int, pipelines: dict[Path, Any]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,12 +10,9 @@ import numpy
 import safetensors
 from safetensors.numpy import save_file
 
-from ...byteorder import made_native_in_place
 from ...disk import digests
+from ...formats import safetensors_types
 from . import Contents
-
-_DTYPES = {f"{kind}{8 * size}": f"{kind.lower()}{size}" for kind in "IU" for size in (1, 2, 4, 8)}
-_DTYPES |= {"F16": "f2", "F32": "f4", "F64": "f8", "C64": "c8", "BOOL": "b1", "BF16": "u2"}
 
 
 def write(path: Path, contents: Contents) -> None:
@@ -56,11 +54,6 @@ def _read_header(path: Path, file: BinaryIO) -> tuple[dict[str, Any], dict[str, 
 
 
 def _read_array(file: BinaryIO, data_start: int, name: str, entry: dict[str, Any]) -> Any:
-    if entry["dtype"] not in _DTYPES:
-        raise ValueError(f"{name} is of type {entry['dtype']}, which NumPy does not have")
     file.seek(data_start + entry["data_offsets"][0])
-    stored = numpy.fromfile(file, "<" + _DTYPES[entry["dtype"]], math.prod(entry["shape"]))
-    array = made_native_in_place(stored)
-    if entry["dtype"] == "BF16":  # The upper half of a float32.
-        array = (array.astype("u4") << 16).view("f4")
-    return array.reshape(entry["shape"])
+    read = partial(numpy.fromfile, file, count=math.prod(entry["shape"]))
+    return safetensors_types.decode(name, entry, read)

@@ -1,0 +1,112 @@
+"""Reads a pickle into a description of what it would build. Nothing is imported or called.
+
+`pickle.Unpickler` will not do, even with `find_class` closed: a few bytes make it allocate
+gigabytes, or hash a tuple that is nested until the stack overflows.
+"""
+
+import pickletools
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+MAX_BYTES = 2**23  # About 50,000 tensors.
+
+
+class Name(NamedTuple):
+    """A class or function that the pickle asks for."""
+
+    module: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.module}.{self.name}"
+
+
+@dataclass(eq=False, repr=False)
+class Built:
+    """An object. Its items are in one flat list, where a dict's keys and values take turns."""
+
+    maker: Any
+    arguments: Any = ()
+    items: list[Any] = field(default_factory=list)
+
+
+@dataclass(eq=False, repr=False)
+class Outside:
+    """A persistent ID: an object that is kept outside the pickle."""
+
+    identity: Any
+
+
+DICT, LIST, SET = (Name("builtins", name) for name in ("dict", "list", "set"))
+_LITERALS = {
+    *("BININT", "BININT1", "BININT2", "LONG1", "BINFLOAT", "BINSTRING", "SHORT_BINSTRING"),
+    *("BINUNICODE", "SHORT_BINUNICODE", "BINBYTES", "SHORT_BINBYTES", "BYTEARRAY8"),
+}
+_CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
+_EMPTY = {"EMPTY_DICT": DICT, "EMPTY_LIST": LIST, "EMPTY_SET": SET}
+# How many values each takes from the stack. None is all since the last mark.
+_TUPLES = {"TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3, "TUPLE": None, "FROZENSET": None}
+_ADDITIONS = {"APPEND": 1, "SETITEM": 2, "APPENDS": None, "SETITEMS": None, "ADDITEMS": None}
+
+
+def parse(data: bytes) -> tuple[Any, list[Outside]]:
+    """The pickled value, and every persistent ID in the pickle. Raises ValueError."""
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"its pickle is larger than the limit of {MAX_BYTES:,} bytes")
+    machine = _Machine()
+    try:
+        for opcode, argument, _ in pickletools.genops(data):
+            machine.step(opcode.name, argument)
+        return machine.stack.pop(), machine.outside
+    except (ValueError, LookupError, AttributeError, OverflowError, DeprecationWarning) as error:
+        raise ValueError(f"its pickle is corrupt: {type(error).__name__}: {error}") from None
+
+
+class _Machine:
+    def __init__(self) -> None:
+        self.stack: list[Any] = []
+        self.outside: list[Outside] = []
+        self._marks: list[int] = []
+        self._memo: dict[int, Any] = {}
+
+    def step(self, opcode: str, argument: Any) -> None:
+        stack = self.stack
+        if opcode in _LITERALS:
+            stack.append(argument)
+        elif opcode in ("BINPUT", "LONG_BINPUT", "MEMOIZE"):
+            self._memo[len(self._memo) if argument is None else argument] = stack[-1]
+        elif opcode in ("BINGET", "LONG_BINGET"):
+            stack.append(self._memo[argument])
+        elif opcode == "MARK":
+            self._marks.append(len(stack))
+        elif opcode in _TUPLES:
+            stack.append(tuple(self._take(_TUPLES[opcode])))
+        elif opcode in _ADDITIONS:
+            items = self._take(_ADDITIONS[opcode])
+            stack[-1].items.extend(items)
+        elif opcode in _CONSTANTS:
+            stack.append(_CONSTANTS[opcode])
+        elif opcode in _EMPTY:
+            stack.append(Built(_EMPTY[opcode]))
+        elif opcode in ("GLOBAL", "STACK_GLOBAL"):
+            parts = self._take(2) if argument is None else argument.partition(" ")[::2]
+            if any(type(part) is not str for part in parts):
+                raise ValueError("a name is not text")
+            stack.append(Name(*parts))
+        elif opcode in ("REDUCE", "NEWOBJ"):
+            stack.append(Built(*self._take(2)))
+        elif opcode == "BINPERSID":
+            self.outside.append(Outside(stack.pop()))
+            stack.append(self.outside[-1])
+        elif opcode == "BUILD":  # Attributes, such as a state dict's versions.
+            stack.pop()
+        elif opcode not in ("PROTO", "FRAME", "STOP"):
+            raise ValueError(f"it uses the instruction {opcode}")
+
+    def _take(self, count: int | None) -> list[Any]:
+        start = self._marks.pop() if count is None else len(self.stack) - count
+        if not 0 <= start <= len(self.stack):
+            raise ValueError("it takes more values than it has made")
+        taken = self.stack[start:]
+        del self.stack[start:]
+        return taken

@@ -1,0 +1,1 @@
+"""BERT-like encoders on our kernels, with weights that PyTorch wrote."""
