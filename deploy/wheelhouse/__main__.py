@@ -41,6 +41,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
         metavar="FILE",
         help="your own packages and pins, to resolve together with ours",
     )
+    parser.add_argument(
+        "--transformers", action="store_true", help="add what *_trf pipelines need, without PyTorch"
+    )
     parser.add_argument("--no-trial", action="store_true", help="skip the trial under emulation")
     # In `--python 3.11 3.12 FOLDER`, argparse could not tell where the versions end.
     joined: list[str] = []
@@ -52,7 +55,13 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return parser.parse_args(joined)
 
 
-def build(folder: Path, versions: list[str], requirements: list[Path], with_trial: bool) -> None:
+def build(
+    folder: Path,
+    versions: list[str],
+    requirements: list[Path],
+    with_transformers: bool,
+    with_trial: bool,
+) -> None:
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BuildError(f"{folder} exists and is not empty")
@@ -62,7 +71,7 @@ def build(folder: Path, versions: list[str], requirements: list[Path], with_tria
     # Not in the system's temporary folder, which is often too small or forbids programs.
     cache().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=cache()) as scratch:
-        wheels = collecting.collect(versions, requirements, Path(scratch))
+        wheels = collecting.collect(versions, requirements, with_transformers, Path(scratch))
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Beside the folder, so that one rename makes it appear whole.
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as staging:
@@ -90,7 +99,8 @@ def main() -> None:
     warnings.simplefilter("ignore")  # Packages' remarks on their own build files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        build(arguments.folder, versions, arguments.requirement, not arguments.no_trial)
+        options = arguments.requirement, arguments.transformers, not arguments.no_trial
+        build(arguments.folder, versions, *options)
     except (BuildError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

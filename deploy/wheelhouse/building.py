@@ -37,6 +37,9 @@ class Build:
         self._source = _unpack(package, self._work)
         for name in self._recipe.empty_files:
             (self._source / name).touch()
+        for old, new in self._recipe.setup_py_edits.items():
+            script = self._source / "setup.py"
+            script.write_bytes(script.read_bytes().replace(old.encode(), new.encode()))
         try:
             self._requires = build.ProjectBuilder(self._source).build_system_requires
         except build.BuildException as error:
@@ -109,7 +112,7 @@ class Build:
                 subprocess.run(cmd, cwd=cwd, env=env, stdout=file, stderr=file, check=True)
 
         builder = build.ProjectBuilder(self._source, str(venv / "bin/python"), run_logged)
-        self._install(venv, self._requires)
+        self._install(venv, {*self._requires, *self._recipe.build_tools})
         self._install(venv, builder.get_requires_for_build("wheel", settings))
         return Path(builder.build("wheel", self._work / "built", settings))
 

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
 
-from . import pythons, resolving
+from . import pythons, relabelling, resolving
 from .building import Build
 from .common import DEPLOY, PROJECT, say
+from .recipes import LEFT_OUT
 from .resolving import Package
 
 # Users' own packages go first, since they are the likeliest to fail. Then go the longest builds.
@@ -21,7 +22,17 @@ class Wheel(NamedTuple):
     was_built: bool
 
 
-def collect(versions: list[str], requirements: list[Path], scratch: Path) -> list[Wheel]:
+def collect(
+    versions: list[str], requirements: list[Path], with_transformers: bool, scratch: Path
+) -> list[Wheel]:
+    requirements = requirements + [DEPLOY / "transformers.txt"] * with_transformers
+    left_out = LEFT_OUT if with_transformers else []
+
+    def finished(file: Path, package: Package, version: str, was_built: bool) -> Wheel:
+        if with_transformers:
+            file = relabelling.without_pytorch(file, package, version)
+        return Wheel(file, package, version, was_built)
+
     resolving.use_pips_index()
     project = resolving.sdist_of(DEPLOY.parent, scratch / "project")
     wheels, builds = [], {}
@@ -29,15 +40,15 @@ def collect(versions: list[str], requirements: list[Path], scratch: Path) -> lis
     for version in versions:
         say(f"Resolving for Python {version}")
         python = pythons.find(version)
-        stack = resolving.resolve(version, python, project, requirements)
+        stack = resolving.resolve(version, python, project, requirements, left_out)
         with ThreadPoolExecutor(8) as pool:
             files = list(pool.map(resolving.fetch, stack))
         for package, file in zip(stack, files):
             if package.is_wheel:
-                wheels.append(Wheel(file, package, version, False))
+                wheels.append(finished(file, package, version, False))
             elif ready := _ready_made(package, version):
                 say(f"  Taking {ready} as it is. It is not audited.")
-                wheels.append(Wheel(ready, package, version, False))
+                wheels.append(finished(ready, package, version, False))
             else:
                 builds[Build(package, version, python, stack, scratch)] = version
 
@@ -47,7 +58,7 @@ def collect(versions: list[str], requirements: list[Path], scratch: Path) -> lis
         jobs = {pool.submit(each.wheel): each for each in order}
         try:
             for count, job in enumerate(as_completed(jobs), 1):
-                wheels.append(Wheel(job.result(), jobs[job].package, builds[jobs[job]], True))
+                wheels.append(finished(job.result(), jobs[job].package, builds[jobs[job]], True))
                 say(f"[{count}/{len(jobs)}] {wheels[-1].path.name}")
         except BaseException as error:
             say(str(error).partition("\n")[0])

@@ -10,12 +10,21 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 DEPLOY = Path(__file__).resolve().parents[1]
 TOOLS = Path(sys.executable).parent
 PLATFORM = "manylinux_2_28_s390x"
 # The tags that a system of that platform accepts, best first.
 MANYLINUX = [*(f"manylinux_2_{minor}_s390x" for minor in range(28, 16, -1)), "manylinux2014_s390x"]
 PROJECT = "thinc-endian-safe"
+# What a requirement's marker is tested against, besides the version of Python.
+_MARKERS = {
+    "platform_machine": "s390x",
+    "sys_platform": "linux",
+    "platform_system": "Linux",
+    "extra": "",
+}
 
 Command = Sequence[str | Path]
 
@@ -26,6 +35,11 @@ class BuildError(Exception):
 
 def cache() -> Path:
     return Path(os.environ["ENDIAN_SAFE_CACHE"]).resolve() / "wheelhouse"
+
+
+def applies(requirement: Requirement, python: str) -> bool:
+    target = {**_MARKERS, "python_version": python, "python_full_version": f"{python}.0"}
+    return not requirement.marker or requirement.marker.evaluate(target)
 
 
 def say(message: str) -> None:

@@ -1,9 +1,12 @@
 """What particular packages need. Any other is built with the defaults."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from packaging.requirements import Requirement
+
+from .common import DEPLOY
 
 
 @dataclass(frozen=True)
@@ -13,11 +16,16 @@ class Recipe:
     environment: Mapping[str, str] = field(default_factory=dict)
     meson_options: tuple[str, ...] = ()
     bundles_openblas: bool = False
-    # The cache counts these two as part of the source and of the pins, and so not here as well.
+    # The cache counts these as part of the source and of the pins, and so not here as well.
+    setup_py_edits: Mapping[str, str] = field(default_factory=dict, repr=False)
     empty_files: tuple[str, ...] = field(default=(), repr=False)
     build_pins: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Take the wheel without compiled code, although there is one for s390x.
     wants_pure_wheel: bool = False
+    # Programs from the index that the build calls, but does not ask for.
+    build_tools: tuple[str, ...] = field(default=(), repr=False)
+    # This package supplies what it takes from those in LEFT_OUT.
+    runs_without_pytorch: bool = field(default=False, repr=False)
 
 
 # Cython's hooks for profilers cost a check in every call of every compiled function.
@@ -46,8 +54,16 @@ RECIPES = {
     ),
     "numpy": Recipe(meson_options=_WITH_OPENBLAS, bundles_openblas=True),
     "preshed<3.0.15": Recipe(build_pins=_CYTHON_OF_ITS_TIME),
+    "sentencepiece==0.2.1": Recipe(
+        # A later CMake passes the linker an option that zig does not have.
+        build_tools=("cmake<3.27", "ninja"),
+        environment={"CMAKE_GENERATOR": "Ninja"},
+        setup_py_edits={"-Wl,-strip-all": "-Wl,-s"},  # zig knows only the second spelling.
+    ),
     "spacy>=3.8,<3.8.21": Recipe(flags=_NO_PROFILING, build_pins=_CYTHON_OF_ITS_TIME),
     "spacy": Recipe(flags=_NO_PROFILING),
+    "spacy-curated-transformers<1": Recipe(runs_without_pytorch=True),
+    "spacy-transformers": Recipe(runs_without_pytorch=True),
     # Its setup.py takes the byte order from the machine that builds it.
     "srsly": Recipe(flags=("-U__LITTLE_ENDIAN__", "-D__BIG_ENDIAN__=1")),
     "thinc": Recipe(flags=_NO_PROFILING),
@@ -56,6 +72,7 @@ RECIPES = {
 # Other packages compile these packages' C structures in, so the version that they build against
 # must be the one that they run with.
 SHARE_STRUCTURES = ("blis", "cymem", "murmurhash", "preshed", "spacy", "thinc")
+LEFT_OUT = re.findall(r"^\w\S*", (DEPLOY / "left-out.txt").read_text(), re.MULTILINE)
 OPENBLAS = "scipy-openblas64==0.3.34.481.3"
 
 

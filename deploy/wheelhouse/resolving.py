@@ -7,6 +7,7 @@ import ssl
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,17 +60,21 @@ def sdist_of(source: Path, folder: Path) -> Path:
     return next(folder.glob("*.tar.gz"))
 
 
-def resolve(version: str, python: Path, project: Path, files: list[Path]) -> list[Package]:
+def resolve(
+    version: str, python: Path, project: Path, files: list[Path], left_out: Sequence[str] = ()
+) -> list[Package]:
     """Ours and the user's requirements together. `project` is our own sdist."""
     with tempfile.TemporaryDirectory() as name:
         ours, pins = Path(name, "ours.txt"), Path(name, "pins.txt")
         ours.write_text(f"{PROJECT}[spacy] @ {project.as_uri()}\n")
+        Path(name, "left-out.txt").write_text("\n".join(left_out))
+        asked: list[str | Path] = [ours, *files, "--excludes", Path(name, "left-out.txt")]
         # uv keeps the versions that it finds in its output file, where the requirements allow.
         shutil.copyfile(DEPLOY / "tested.txt", pins)
-        _compile(version, python, [ours, *files, "--output-file", pins])
+        _compile(version, python, [*asked, "--output-file", pins])
         # Folders and addresses pin themselves, and cannot be constraints.
         pins.write_text("\n".join(re.findall(r"^[\w.-]+==\S+", pins.read_text(), re.MULTILINE)))
-        return _packages(version, python, [ours, *files, "--constraints", pins])
+        return _packages(version, python, [*asked, "--constraints", pins])
 
 
 def resolve_one(version: str, python: Path, requirement: str) -> Package:
@@ -125,6 +130,8 @@ def _best_file(entry: dict[str, Any], version: str) -> Package:
         raise BuildError(
             f"cannot build {candidates[0]}: it has no source, and no wheel for Python {version} "
             "on s390x with glibc 2.28."
+            + " spaCy's transformers run without it: add --transformers."
+            * (name == "torch")
         )
     return usable[0]
 

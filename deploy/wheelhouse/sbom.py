@@ -9,8 +9,10 @@ from packageurl import PackageURL
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from .common import PROJECT, sha256
+from .common import PROJECT, applies, sha256
 from .contents import Contents
+from .recipes import LEFT_OUT
+from .relabelling import LABEL
 
 
 def as_json(wheels: list[Contents], pythons_of: dict[str, list[str]]) -> str:
@@ -35,21 +37,18 @@ def as_json(wheels: list[Contents], pythons_of: dict[str, list[str]]) -> str:
 
 
 def _needs(contents: Contents, python: str) -> set[str]:
-    target = {"python_version": python, "python_full_version": f"{python}.0", "extra": ""}
-    target |= {"platform_machine": "s390x", "sys_platform": "linux", "platform_system": "Linux"}
     requirements = map(Requirement, contents.metadata.get_all("Requires-Dist", []))
-    return {
-        canonicalize_name(each.name)
-        for each in requirements
-        if not each.marker or each.marker.evaluate(target)
-    }
+    return {canonicalize_name(each.name) for each in requirements if applies(each, python)}
 
 
 def _component(contents: Contents) -> Component:
     wheel, licences = contents.wheel, LicenseFactory()
     name, version, file = wheel.source.name, contents.metadata["Version"], wheel.path.name
     facts = {"origin": "built from source" if wheel.was_built else "downloaded"}
-    if wheel.was_built and wheel.source.sha256:
+    is_relabelled = version.endswith(f"+{LABEL}")
+    if is_relabelled:
+        facts["changed"] = f"its metadata no longer asks for any of {', '.join(LEFT_OUT)}"
+    if (wheel.was_built or is_relabelled) and wheel.source.sha256:
         facts["source-sha256"] = wheel.source.sha256
     declared = contents.declared_licences
     # A list may not hold an SPDX expression.
@@ -60,8 +59,13 @@ def _component(contents: Contents) -> Component:
         name=name,
         version=version,
         bom_ref=file,
+        # Scanners look for known faults under the release's own version.
         purl=PackageURL(
-            "generic" if is_local else "pypi", None, name, version, {"file_name": file}
+            "generic" if is_local else "pypi",
+            None,
+            name,
+            version.removesuffix(f"+{LABEL}"),
+            {"file_name": file},
         ),
         hashes=[HashType(alg=HashAlgorithm.SHA_256, content=sha256(wheel.path))],
         licenses=list(map(make, declared)),
