@@ -8,6 +8,8 @@ STOCK=$CACHE/stock
 REFERENCE=$STOCK/bin/avx2-python
 STACK=$REPO/deploy/tested.txt
 REQUIREMENTS=$REPO/ci/requirements.txt
+PLUGINS=$CACHE/plugins
+PLUGIN_REQUIREMENTS=$REPO/ci/plugins.txt
 
 source_digest() {
     (cd "$REPO" && find ops cython_src setup.py pyproject.toml MANIFEST.in -type f \
@@ -79,4 +81,32 @@ need_native() {
     cached "$NATIVE" "$(cat "$STACK" "$REQUIREMENTS"; source_digest)" \
         make_venv "$NATIVE" python3 --constraint "$STACK" -r "$REQUIREMENTS" pip "${SDIST}[hdf5,matlab,onnx]"
     add_avx2_python "$NATIVE"
+}
+
+# install_project VENV: the build that need_native made, so that it is compiled once.
+install_project() {
+    uv pip install --quiet --python "$1" --constraint "$STACK" --reinstall-package thinc-endian-safe "$SDIST"
+}
+
+# The packages of other pipelines, without PyTorch. In the usual environment they would break every
+# test that turns the hooks off.
+need_plugins() {
+    need_native
+    cached "$PLUGINS" "$(cat "$STACK" "$REQUIREMENTS" "$PLUGIN_REQUIREMENTS" "$REPO/deploy/transformers.txt")" \
+        make_venv "$PLUGINS" python3 --constraint "$STACK" --excludes "$REPO/deploy/left-out.txt" \
+        -r "$REQUIREMENTS" -r "$PLUGIN_REQUIREMENTS" -r "$REPO/deploy/transformers.txt"
+    install_project "$PLUGINS"
+}
+
+# need_pytorch VENV UV_INSTALL_ARGUMENT...: stock spaCy with PyTorch and the plug-ins.
+need_pytorch() {
+    cached "$1" "$* $(cat "$STACK" "$REQUIREMENTS" "$REPO/deploy/transformers.txt")" make_with_pytorch "$@"
+}
+
+make_with_pytorch() {
+    make_venv "$1" python3 pip
+    "$1/bin/pip" install --quiet --no-compile torch==2.13.0 # With pip, whose settings may name a CPU build.
+    grep -v '^spacy-transformers' "$STACK" >"$1/pins.txt"
+    uv pip install --quiet --python "$1" --constraint "$1/pins.txt" -r "$REQUIREMENTS" \
+        -r "$REPO/deploy/transformers.txt" "${@:2}"
 }

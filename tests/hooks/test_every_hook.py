@@ -9,11 +9,11 @@ from thinc.layers import layernorm
 
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
-from support.symptoms import ONLY_ON_BIG_ENDIAN, SYMPTOMS
+from support.symptoms import FOR_PLUGINS, ONLY_ON_BIG_ENDIAN, SYMPTOMS
 from thinc_endian_safe.hooks import installer
 from thinc_endian_safe.hooks.registry import HOOKS
 
-NAMES = [hook.name for hook in HOOKS]
+NAMES = [hook.name for hook in HOOKS if hook.name not in FOR_PLUGINS]
 
 
 def states():

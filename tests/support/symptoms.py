@@ -1,6 +1,7 @@
 """For each hook, a check that fails without it. Each takes a scratch folder."""
 
 import pickle
+import sys
 import warnings
 from unittest import mock
 
@@ -18,13 +19,16 @@ from thinc.backends import get_array_ops
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.tools.check import cases
 
-from . import artifacts, handmade, references
+from . import artifacts, checkpoints, handmade, references, similarities
 from .corpus import annotated_docs
 from .handmade import FOREIGN
 from .helpers import KNOWN, foreign, same_bits
 from .known_answers import CASES, noise
 
+ENCODER = (cases.DATA / "transformer.pt").read_bytes()
 SYMPTOMS = {}
+# tests/plugins has the symptoms of these, since they need other packages.
+FOR_PLUGINS = {"pkuseg", "pymorphy", "transformers", "without_pytorch"}
 ONLY_ON_BIG_ENDIAN = set()
 
 
@@ -197,3 +201,40 @@ def component_sums(folder):
         guesses = noise(1, 2 * 256)
         get_characters_loss(thinc.get_current_ops(), [Doc(Vocab(), words=["a"])], guesses, 2)
     assert kernel.called
+
+
+@symptom
+def similarity(folder):
+    with mock.patch.object(_kernels, "row_sums", wraps=_kernels.row_sums) as kernel:
+        doc, other = similarities.containers()[:2]
+        doc.similarity(other)
+    assert kernel.called
+
+
+@symptom
+def ranking(folder):
+    assert similarities.tied_links()[0] == ["Q0"] * 5
+
+
+@symptom
+def torch_weights(folder):
+    """An old PyTorch, which takes any checkpoint for native, is played by two functions."""
+    native = checkpoints.as_written_on(sys.byteorder, ENCODER, recorded=False)
+    shim = object.__new__(thinc.PyTorchShim)
+    shim._model, shim._grad_scaler = None, mock.Mock()
+    shim._serialize_model = lambda model: native
+    shim._deserialize_model = lambda model, state, device: checkpoints.entries(state)["data/0"]
+    saved = {"config": {}, "state": checkpoints.as_written_on(FOREIGN, ENCODER, recorded=False)}
+    with mock.patch("thinc.shims.pytorch.get_torch_default_device"):
+        shim.from_bytes(srsly.msgpack_dumps(saved))
+    assert shim._model == checkpoints.entries(native)["data/0"]
+    written = checkpoints.entries(srsly.msgpack_loads(shim.to_bytes())["state"])
+    assert written["data/0"] == checkpoints.entries(ENCODER)["data/0"]
+
+
+@big_endian_symptom
+def japanese(folder):
+    try:
+        spacy.blank("ja")
+    except (ImportError, ValueError) as error:
+        assert ("not supported on a big-endian host" in str(error)) == (sys.byteorder == "big")

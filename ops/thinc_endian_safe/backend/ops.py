@@ -15,7 +15,7 @@ from ..byteorder import is_float32, to_native
 from ..patching import guards
 from . import lstm, replaced, sums
 from .coercion import Array, CoercingOps, stored
-from .copying import copy_ops
+from .copying import copy_plainly
 from .sums import Axis
 
 _shared_cblas = functools.cache(_kernels.cblas)
@@ -206,10 +206,10 @@ class EndianSafeOps(CoercingOps):
         return get_ops, ("cpu",), vars(self)
 
     def __copy__(self) -> "EndianSafeOps":
-        return copy_ops(self)
+        return copy_plainly(self)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "EndianSafeOps":
-        return copy_ops(self, memo)
+        return copy_plainly(self, memo)
 
 
 # Pickles and configs name the class by its released path.

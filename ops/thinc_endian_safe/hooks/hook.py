@@ -6,6 +6,7 @@ handed the module that it patches, once that module is whole.
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -19,9 +20,11 @@ SPEED = "speed"
 
 class Part(NamedTuple):
     module: str
-    patches: Callable[[Any], list[Patch]]
+    patches: Callable[[Any], list[Patch]] = lambda module: []
     # Upstream's logic that the part replaces, or whose output it takes apart.
     relies_on: Logic = MappingProxyType({})
+    # For a module that cannot be imported without help. Unlike `patches`, this may import.
+    while_importing: Callable[[Any], AbstractContextManager[None]] | None = None
 
 
 class Hook(NamedTuple):

@@ -1,9 +1,12 @@
 """Installs, lists and removes the hooks. If any part of a hook fails, all of it comes out."""
 
+import contextlib
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Literal, NamedTuple
 
 from .. import settings, startup
@@ -33,6 +36,7 @@ class _Progress:
 
 
 _MODULES = {part.module for hook in HOOKS for part in hook.parts} | {*startup.PATCHED_PACKAGES}
+_HELPS_TO_IMPORT = [(hook, part) for hook in HOOKS for part in hook.parts if part.while_importing]
 
 # Nothing is imported under this lock: a thread that is importing may be waiting for it.
 _lock = threading.RLock()
@@ -50,7 +54,7 @@ def install() -> None:
     with _lock:
         for hook in HOOKS:
             _progress.setdefault(hook.name, _Progress())
-        import_watch.watch(_MODULES.__contains__, _on_import)
+        import_watch.watch(_MODULES.__contains__, _on_import, _run_module)
     _apply_those_ready()
 
 
@@ -85,6 +89,15 @@ def _status(hook: Hook, progress: _Progress | None) -> Status:
 
 def _describe(changes: list[str]) -> str:
     return f"upstream has changed {', '.join(changes)}"
+
+
+def _run_module(module: ModuleType, run: Callable[[], None]) -> None:
+    with contextlib.ExitStack() as helps:
+        for hook, part in _HELPS_TO_IMPORT:
+            is_wanted = hook.name not in settings.skipped_hooks()
+            if is_wanted and part.while_importing and part.module == module.__name__:
+                helps.enter_context(part.while_importing(module))
+        run()
 
 
 def _on_import(module: str) -> None:

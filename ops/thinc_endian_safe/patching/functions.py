@@ -22,6 +22,7 @@ def defined_in(module: ModuleType, qualname: str) -> FunctionType:
         )
 
     current: Any = functools.reduce(getattr, qualname.split("."), module)
+    current = getattr(current, "__func__", current)  # A class method.
     if is_it(current):
         return current
     # A wrapper may keep it anywhere, but every function refers to its module's globals.

@@ -71,6 +71,6 @@ def _is_a_known_release(package: str) -> bool:
     from importlib import metadata
 
     try:
-        return metadata.version(package).partition("+")[0] in _table()["releases"][package]
+        return metadata.version(package).partition("+")[0] in _table()["releases"].get(package, ())
     except metadata.PackageNotFoundError:
         return False

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
+    Runner = Callable[[ModuleType, Callable[[], None]], None]
+
 
 class _Watcher:
     """A meta path finder that finds nothing itself, but wraps the loader that others find."""
@@ -18,6 +20,7 @@ class _Watcher:
     def __init__(self) -> None:
         self.is_wanted: Callable[[str], bool] = lambda name: False
         self.callback: Callable[[str], None] | None = None
+        self.runner: Runner | None = None
         # For each module whose import we see: whether its code has run to the end.
         self.has_run: dict[str, bool] = {}
 
@@ -55,16 +58,24 @@ class _Loader:
     def exec_module(self, module: Any) -> None:
         name = module.__spec__.name
         module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
+        if runner := _watcher.runner:
+            runner(module, lambda: self._loader.exec_module(module))
+        else:
+            self._loader.exec_module(module)
         _watcher.finished(name)
 
 
 _watcher = _Watcher()
 
 
-def watch(is_wanted: Callable[[str], bool], callback: Callable[[str], None]) -> None:
-    """Call `callback`, in place of any earlier one, with the name of each wanted module."""
-    _watcher.is_wanted, _watcher.callback = is_wanted, callback
+def watch(
+    is_wanted: Callable[[str], bool], callback: Callable[[str], None], runner: Runner | None = None
+) -> None:
+    """Call `callback`, in place of any earlier one, with the name of each wanted module.
+
+    Before that, `runner` gets the empty module and the function that runs its code.
+    """
+    _watcher.is_wanted, _watcher.callback, _watcher.runner = is_wanted, callback, runner
     if _watcher not in sys.meta_path:
         sys.meta_path.insert(0, _watcher)
     for name in filter(is_wanted, list(sys.modules)):
@@ -73,7 +84,7 @@ def watch(is_wanted: Callable[[str], bool], callback: Callable[[str], None]) -> 
 
 
 def stop() -> None:
-    _watcher.callback = None
+    _watcher.callback = _watcher.runner = None
     # A new list, because removing an item would make another thread's import skip a finder.
     sys.meta_path = [finder for finder in sys.meta_path if finder is not _watcher]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import backend, settings
-from ...backend.copying import copy_ops
+from ...backend.copying import copy_plainly
 from ...patching.patches import Patch, wrap
 from ..hook import ARITHMETIC, Hook, Part
 from ..pickling import set_state
@@ -25,8 +25,8 @@ def _patches(backends: Any) -> list[Patch]:
     return [
         wrap(stock, "__setstate__", setstate, default=set_state),
         # Copying would go through __setstate__ too, but an explicit NumpyOps must stay one.
-        wrap(stock, "__copy__", _copy, default=copy_ops),
-        wrap(stock, "__deepcopy__", _copy, default=copy_ops),
+        wrap(stock, "__copy__", _copy, default=copy_plainly),
+        wrap(stock, "__deepcopy__", _copy, default=copy_plainly),
     ]
 
 

@@ -14,7 +14,7 @@ from ...hooks import activation, installer
 from ...hooks.registry import HOOKS
 from .. import host
 from ..reports import CaseRow, CheckReport
-from . import cases, file_cases
+from . import cases, file_cases, transformer_case
 
 # As stock srsly reads them on x86. With a fused multiply-add, each is one step away.
 _X86_JSON_NUMBERS = {
@@ -31,10 +31,11 @@ def run() -> CheckReport:
     # Where the backend is asleep there would be nothing of ours to check, so it is asked for.
     asleep = settings.mode() == "auto" and not settings.backend_selected()
     activation.install()
-    absent = _import_what_the_hooks_patch(has_spacy)
+    absent = _import_what_the_hooks_patch()
     with use_ops("endian_safe") if asleep else contextlib.nullcontext():
         tested = host.describe()
         to_run = cases.THINC_CASES + (cases.SPACY_CASES + file_cases.CASES if has_spacy else [])
+        to_run += [transformer_case.transformer] * (tested["backend"] == "endian_safe")
         checks = [_check(case) for case in to_run]
     statuses = installer.status()
     changes = replaced.upstream_changes() if tested["backend"] == "endian_safe" else []
@@ -55,16 +56,22 @@ def run() -> CheckReport:
     }
 
 
-def _import_what_the_hooks_patch(has_spacy: bool) -> list[str]:
+def _import_what_the_hooks_patch() -> list[str]:
     """Each hook then goes in, or says why not. Returns the modules that upstream has dropped."""
     absent = []
     for module in dict.fromkeys(part.module for hook in HOOKS for part in hook.parts):
-        if has_spacy or not module.startswith("spacy"):
+        if _is_in_use(module.partition(".")[0]):
             try:
                 import_module(module)
             except ImportError as error:
                 absent.append(f"{module}, which cannot be imported: {error}")
     return absent
+
+
+def _is_in_use(package: str) -> bool:
+    # This one cannot be imported without PyTorch, and the plug-in then does without it.
+    needed = [package, "torch"] if package == "curated_transformers" else [package]
+    return all(map(util.find_spec, needed + ["spacy"] * package.startswith("spacy")))
 
 
 def gemm_is_right() -> bool:
@@ -73,7 +80,8 @@ def gemm_is_right() -> bool:
 
 
 def _check(case: Callable[[], str]) -> CaseRow:
-    expected = json.loads((cases.DATA / "expected.json").read_text("utf8"))[case.__name__]
+    known = json.loads((cases.DATA / "expected.json").read_text("utf8"))
+    expected = {**known, "transformer": transformer_case.DIGEST}[case.__name__]
     try:
         answer = case()
         problem = None if answer == expected else f"got {answer}, but x86 gives {expected}"

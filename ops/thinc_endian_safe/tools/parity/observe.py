@@ -2,12 +2,15 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy
 
 from ...disk import digests, folders
+from ...inference import plugins
+from ...inference.transformer.architecture import Unsupported
 from ...model_tree import does_work, layers_by_path
 from .. import host
 from . import annotations
@@ -20,6 +23,7 @@ class Observer:
     def __init__(self, pipeline: str, code: Path | None) -> None:
         self.name, self.nlp = pipeline, _load(pipeline, code)
         self.layers = {p: n for p, n in layers_by_path(self.nlp).items() if does_work(n)}
+        self._stages = {path: _stages_inside(node) for path, node in self.layers.items()}
         self.calls: list[Frame] = []  # Of the last batch, as far as it got.
         self._sampled = False
         self._opaque_types: set[str] = set()
@@ -37,13 +41,20 @@ class Observer:
                 name: digests.of_file(path) for name, path in files.items() if path.is_file()
             },
             "parameters": {
-                path: {
-                    name: digests.of_array(node.get_param(name))
-                    for name in filter(node.has_param, node.param_names)
-                }
-                for path, node in self.layers.items()
+                path: {name: digests.of_array(array) for name, array in arrays.items()}
+                for path, (_, arrays) in self.parameters().items()
             },
         }
+
+    def parameters(self) -> dict[str, tuple[str, dict[str, Any]]]:
+        """By path, the name and the weights of each layer, and of each step in a transformer."""
+        found = {}
+        for path, node in self.layers.items():
+            names = filter(node.has_param, node.param_names)
+            found[path] = node.name, {name: node.get_param(name) for name in names}
+            for stage, arrays in self._stages[path].items():
+                found[f"{path}.{stage}"] = _stage_name(stage), arrays
+        return found
 
     def run(self, texts: list[str], places: list[str], sampled: bool) -> Frame:
         """One batch. Each layer's output is kept whole if `sampled`, and always as a digest."""
@@ -65,22 +76,41 @@ class Observer:
 
     def _tap(self, path: str, forward: Callable[..., Any]) -> Callable[..., Any]:
         def tapped(model: Any, X: Any, is_train: bool) -> Any:
-            result = forward(model, X, is_train=is_train)
-            arrays = list(_arrays_in(result[0]))
-            summary = "".join(f"{a.dtype.name}{a.shape}{digests.of_array(a)}" for a in arrays)
-            self.calls.append(
-                {
-                    "path": path,
-                    "layer": model.name,
-                    "dtypes": list(dict.fromkeys(array.dtype.name for array in arrays)),
-                    "digest": hashlib.sha256(summary.encode()).hexdigest()[:32],
-                    # Copied, since later layers work in place.
-                    "outputs": [array.copy() for array in arrays] if self._sampled else [],
-                }
-            )
+            run = partial(forward, model, X, is_train=is_train)
+            stages = self._stages[path]
+            result, steps = plugins.runner_of(model).traced(model, run) if stages else (run(), [])
+            for stage, output in zip(stages, steps):
+                self._note(f"{path}.{stage}", _stage_name(stage), output)
+            self._note(path, model.name, result[0])
             return result
 
         return tapped
+
+    def _note(self, path: str, layer: str, output: Any) -> None:
+        arrays = list(_arrays_in(output))
+        summary = "".join(f"{a.dtype.name}{a.shape}{digests.of_array(a)}" for a in arrays)
+        self.calls.append(
+            {
+                "path": path,
+                "layer": layer,
+                "dtypes": list(dict.fromkeys(array.dtype.name for array in arrays)),
+                "digest": hashlib.sha256(summary.encode()).hexdigest()[:32],
+                # Copied, since later layers work in place.
+                "outputs": [array.copy() for array in arrays] if self._sampled else [],
+            }
+        )
+
+
+def _stages_inside(node: Any) -> dict[str, dict[str, Any]]:
+    """To Thinc a whole transformer is one layer."""
+    try:
+        return runner.stages(node) if (runner := plugins.runner_of(node)) else {}
+    except Unsupported:
+        return {}
+
+
+def _stage_name(stage: str) -> str:
+    return "encoder layer" if stage.startswith("layers.") else stage
 
 
 def _load(pipeline: str, code: Path | None) -> Any:

@@ -35,7 +35,13 @@ def verify(
     if not tally.documents and not tally.failure:
         raise ValueError(f"the record {path} holds no documents")
 
-    changed_parameters = _changed_parameters(recorded["parameters"], here["parameters"])
+    # A record from an earlier release says nothing of the steps inside a transformer.
+    comparable = {
+        path: each
+        for path, each in here["parameters"].items()
+        if path in observer.layers or path in recorded["parameters"]
+    }
+    changed_parameters = _changed_parameters(recorded["parameters"], comparable)
     notes = arithmetic_notes(recorded["host"], "The recording host")
     notes += arithmetic_notes(here["host"], "This host")
     return {
@@ -138,11 +144,11 @@ class _Tally:
         enabled = observer.nlp.pipe_names
         suspects = [pair for pair in changed_parameters if pair[0].partition(".")[0] in enabled]
         for path, name in suspects if self.level else ():
-            layer = observer.layers[path]
+            layer, arrays = observer.parameters()[path]
             gap = Gap(self.level, detail=f"its parameter {name} differs")
             if path in self._worst_by_layer:
                 gap = gap._replace(size=self._worst_by_layer[path][1]["max_difference"] or None)
-            return _divergence(layer.name, path, layer.get_param(name).dtype.name, gap, None)
+            return _divergence(layer, path, arrays[name].dtype.name, gap, None)
         return self._first_by_level.get(Level.WITHIN_TOLERANCE)
 
 

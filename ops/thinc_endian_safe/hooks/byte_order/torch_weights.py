@@ -1,0 +1,49 @@
+"""PyTorch before 2.1 reads and writes its checkpoints in the host's order, and does not say so."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ...errors import ByteOrderError
+from ...patching.patches import Patch, wrap
+from ..hook import BYTE_ORDER, Hook, Part
+
+
+def _from_bytes(original: Callable[..., Any], shim: Any, bytes_data: bytes) -> Any:
+    from ...formats import shims  # Few programs need it.
+
+    try:
+        bytes_data = shims.in_order(bytes_data, sys.byteorder)
+    except ValueError as error:
+        # On x86, what we cannot read is PyTorch's to read or to refuse, as it is on stock.
+        if sys.byteorder == "big" or isinstance(error, ByteOrderError):
+            raise
+    return original(shim, bytes_data)
+
+
+def _to_bytes(original: Callable[..., Any], shim: Any) -> bytes:
+    from ...formats import shims
+
+    return shims.in_order(original(shim), "little", written_in=sys.byteorder)
+
+
+def _part(module_name: str, shim: str) -> Part:
+    def patches(module: Any) -> list[Patch]:
+        reading = [wrap(getattr(module, shim), "from_bytes", _from_bytes)]
+        if sys.byteorder == "little":
+            return reading
+        return [*reading, wrap(getattr(module, shim), "to_bytes", _to_bytes)]
+
+    return Part(module_name, patches)
+
+
+HOOK = Hook(
+    "torch_weights",
+    BYTE_ORDER,
+    "the weights of PyTorch layers cross",
+    [
+        _part("thinc.shims.pytorch", "PyTorchShim"),
+        _part("thinc.shims.torchscript", "TorchScriptShim"),
+        _part("spacy_transformers.layers.hf_shim", "HFShim"),
+    ],
+)

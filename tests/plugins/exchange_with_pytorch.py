@@ -1,0 +1,97 @@
+"""Files between stock spaCy with PyTorch on x86, and hosts that have none, or an old one.
+
+`ci/test-pytorch` names the interpreters, and this file.
+"""
+
+import os
+
+import pytest
+
+from support import hosts
+from support import tiny_transformers as tiny
+from support.helpers import run_code
+
+
+def on(variable, code, folder, **settings):
+    return run_code(code, python=os.environ[variable], cwd=folder, **settings).stdout
+
+
+@pytest.mark.parametrize("host", ["NO_TORCH_PYTHON", "S390X_PYTHON"])
+def test_pipelines_and_docs_cross_both_ways(host, tmp_path):
+    write = f"""
+        import pickle, pathlib, spacy
+        from support import tiny_transformers as tiny
+        for family in {tiny.FAMILIES}:
+            nlp, folder = tiny.load(family), pathlib.Path(family)
+            nlp.to_disk(folder)
+            doc = nlp(tiny.TEXTS[0])
+            spacy.tokens.DocBin(store_user_data=True, docs=[doc]).to_disk(folder / "doc.spacy")
+            (folder / "doc.pickle").write_bytes(pickle.dumps(doc, 5))
+    """
+    read = f"""
+        import numpy, pickle, pathlib, spacy
+        from support import tiny_transformers as tiny
+        for family in {tiny.FAMILIES}:
+            nlp, folder = spacy.load(family), pathlib.Path(family)
+            tiny.assert_pytorchs_answers(family, nlp)
+            docs = spacy.tokens.DocBin().from_disk(folder / "doc.spacy").get_docs(nlp.vocab)
+            here = nlp(tiny.TEXTS[0])
+            for doc in (*docs, pickle.loads((folder / "doc.pickle").read_bytes())):
+                for saved, fresh in zip(tiny.states(doc), tiny.states(here), strict=True):
+                    assert saved.dtype.isnative and numpy.allclose(saved, fresh, atol=2e-5)
+                # A listener reads `trf_data` through compiled code.
+                assert [t.tag_ for t in nlp.get_pipe("tagger")(doc)] == [t.tag_ for t in here]
+    """
+
+    def cross(writer, reader):
+        (tmp_path / writer).mkdir()
+        on(writer, write, tmp_path / writer, THINC_ENDIAN_SAFE="on")
+        on(reader, read, tmp_path / writer, THINC_ENDIAN_SAFE="on")
+
+    hosts.side_by_side(lambda: cross(host, "STOCK_PYTHON"), lambda: cross("STOCK_PYTHON", host))
+
+
+def test_any_pytorch_layer_crosses_with_a_pytorch_that_ignores_byte_order(tmp_path):
+    start = """
+        import torch
+        from torch import nn
+        from thinc.api import PyTorchWrapper, TorchScriptWrapper_v1, pytorch_to_torchscript_wrapper
+        W = torch.arange(-3, 3).reshape(2, 3) * 1.5 + 0.1
+        def new():
+            return PyTorchWrapper(nn.Sequential(nn.Linear(3, 2), nn.BatchNorm1d(2)))
+    """
+    write = """
+        model = new()
+        model.shims[0]._model[0].weight.data = W
+        model.shims[0]._model[1].num_batches_tracked += 7
+        model.to_disk("plain")
+        pytorch_to_torchscript_wrapper(model).to_disk("script")
+    """
+    read = """
+        for model in (new().from_disk("plain"), TorchScriptWrapper_v1().from_disk("script")):
+            state = model.shims[0]._model.state_dict()
+            assert state["0.weight"].tolist() == W.tolist(), state
+            assert state["1.num_batches_tracked"].item() == 7, state
+    """
+    stock, old = "STOCK_PYTHON", "S390X_TORCH_PYTHON"
+    for writer, writers_mode, reader in [
+        (stock, "off", old),
+        (old, "on", stock),
+        (old, "off", old),
+        (old, "off", "TORCH_PYTHON"),
+    ]:
+        on(writer, start + write, tmp_path, THINC_ENDIAN_SAFE=writers_mode)
+        on(reader, start + read, tmp_path, THINC_ENDIAN_SAFE="on")
+
+
+def test_adopt_moves_a_transformer_onto_our_kernels(tmp_path):
+    code = """
+        import json, thinc_endian_safe
+        from plugins.test_predicting import BITS, bits, tiny
+        for family in ("albert", "hf-xlm-roberta"):
+            thinc_endian_safe.uninstall()
+            nlp = tiny.load(family)
+            assert bits(nlp(tiny.TEXTS[0])) != BITS[family][0]
+            assert bits(thinc_endian_safe.adopt(nlp)(tiny.TEXTS[0])) == BITS[family][0]
+    """
+    on("TORCH_PYTHON", code, tmp_path)
