@@ -92,7 +92,8 @@ def test_pytorch_fine_tunes_and_our_kernels_see_the_new_weights(family):
     before = tiny.states(nlp(tiny.TEXTS[0]))[-1]
     optimizer = nlp.resume_training()
     optimizer.learn_rate = 0.01
-    nlp.update(examples_for(nlp), sgd=optimizer)
+    for _ in range(2):  # spaCy applies a transformer's gradient one step late.
+        nlp.update(examples_for(nlp), sgd=optimizer)
     ours = tiny.states(nlp(tiny.TEXTS[0]))[-1]
     for node in nlp.get_pipe("transformer").model.walk():
         node.ops = spacy.util.registry.ops.get("NumpyOps")()
