@@ -1,5 +1,6 @@
 """What the benchmarks share: the meter, fresh processes, memory, and tables."""
 
+import gc
 import multiprocessing
 import os
 import re
@@ -21,6 +22,8 @@ def meter():
 
 
 def cost(function, calls=1):
+    if COUNTING:  # It runs once, and a collection that loading made due would swamp it.
+        gc.collect()
     start = meter()
     for _ in range(calls):
         function()

@@ -14,11 +14,15 @@ cached() {
     local dir=$1 key
     key=$(printf '%s' "$2" | sha256sum)
     shift 2
-    [[ -f $dir/.built && $(<"$dir/.built") == "$key" ]] && return
-    rm -rf "$dir"
-    mkdir -p "$dir"
-    "$@"
-    printf '%s' "$key" >"$dir/.built"
+    mkdir -p "$(dirname "$dir")"
+    {
+        flock 9 # Scripts may run side by side.
+        [[ -f $dir/.built && $(<"$dir/.built") == "$key" ]] && return
+        rm -rf "$dir"
+        mkdir "$dir"
+        "$@"
+        printf '%s' "$key" >"$dir/.built"
+    } 9>"$dir.lock"
 }
 
 # need_debian PACKAGE...: install those that are missing.
@@ -31,8 +35,8 @@ need_debian() {
     ((${#missing[@]})) || return 0
     ((EUID == 0)) || sudo=(sudo)
     say "Installing ${missing[*]}"
-    "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+    flock "$CACHE/apt.lock" "${sudo[@]}" apt-get update -qq
+    flock "$CACHE/apt.lock" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
 uv() {

@@ -83,9 +83,10 @@ need_native() {
     add_avx2_python "$NATIVE"
 }
 
-# install_project VENV: the build that need_native made, so that it is compiled once.
+# install_project VENV: uv has kept the build that need_native made.
 install_project() {
-    uv pip install --quiet --python "$1" --constraint "$STACK" --reinstall-package thinc-endian-safe "$SDIST"
+    cached "$1/project" "$(source_digest)" uv pip install --quiet --python "$1" --constraint "$STACK" \
+        --reinstall-package thinc-endian-safe "$SDIST"
 }
 
 # The packages of other pipelines, without PyTorch. In the usual environment they would break every

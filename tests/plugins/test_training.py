@@ -1,11 +1,13 @@
 import numpy
 import pytest
 import spacy
+from spacy.cli.train import train
 from spacy.training import Example
 from thinc.api import Ragged
 
 from support import corpus
 from support import tiny_transformers as tiny
+from support.helpers import BIG_ENDIAN, TESTS, same_bits
 from support.known_answers import noise
 from thinc_endian_safe.tools.check.cases import digest
 
@@ -48,6 +50,23 @@ def test_a_component_learns_on_a_frozen_encoder_to_the_same_bits(family, options
     losses, found = train_a_new_tagger(family, **options)
     assert losses[-1] < losses[0] / 2
     assert found == bits
+
+
+@pytest.mark.skipif(BIG_ENDIAN, reason="the same on every host, and slow under emulation")
+def test_spacy_train_works_on_a_sourced_encoder_as_the_manual_says(tmp_path):
+    source = tiny.load("camembert")
+    source.to_disk(tmp_path / "source")
+    config = spacy.util.load_config(corpus.write_training_files(tmp_path, ["tagger"], 3))
+    config["nlp"]["pipeline"] = ["transformer", "tagger"]
+    config["components"]["transformer"] = {"source": str(tmp_path / "source")}
+    config["components"]["tagger"] = source.config["components"]["tagger"]
+    del config["training"]["before_update"]
+    manual = (TESTS.parent / "docs/pipelines.md").read_text("utf8")
+    freezing = manual.partition("```ini")[2].partition("```")[0]
+    (tmp_path / "config.cfg").write_text(config.to_str() + freezing)
+    train(tmp_path / "config.cfg", tmp_path / "out")
+    trained = spacy.load(tmp_path / "out/model-last")
+    same_bits(*(tiny.states(nlp(tiny.TEXTS[0]))[0] for nlp in (trained, source)))
 
 
 def test_scalar_weights_gradients_agree_with_finite_differences():

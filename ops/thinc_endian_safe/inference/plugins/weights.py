@@ -91,7 +91,8 @@ def _check(expected: Shapes, found: Shapes) -> None:
 
 def refuse_fine_tuning(*gradient: Any) -> Any:
     raise Unsupported(
-        "fine-tuning a transformer needs PyTorch. To train other components on top of it, set "
-        "`frozen = true` for a curated_transformer. For spacy-transformers, list it in both "
-        "`frozen_components` and `annotating_components`."
+        "fine-tuning a transformer needs PyTorch. To train other components on top of it, freeze "
+        "it. A curated_transformer has a `frozen` setting, which the callback "
+        "gradual_transformer_unfreezing can set for a sourced one. For spacy-transformers, "
+        "list it in both `frozen_components` and `annotating_components`."
     )
