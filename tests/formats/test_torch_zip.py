@@ -13,8 +13,9 @@ from support import checkpoints
 from support.command import endian_safe
 from support.damage import mutations
 from support.helpers import BIG_ENDIAN, DATA, same_bits
+from support.known_answers import noise
 from thinc_endian_safe import ByteOrderError
-from thinc_endian_safe.formats import torch_zip
+from thinc_endian_safe.formats import inert_pickle, torch_zip
 from thinc_endian_safe.formats.torch_zip import Checkpoint
 from thinc_endian_safe.tools.check import cases
 
@@ -74,6 +75,27 @@ def test_an_order_that_cannot_be_told_is_refused_unless_it_does_not_matter():
     assert unrecorded(bytes(4)).arrays()["w"] == 0
 
 
+@pytest.mark.parametrize("order", ["little", "big"])
+def test_masks_and_tiny_numbers_do_not_mislead(order):
+    def told(**arrays):
+        data = checkpoints.as_written_on(order, torch_zip.write(arrays), recorded=False)
+        return Checkpoint(data).order()
+
+    tiny = noise(2000) * numpy.float32(1e-20)
+    for constant in (-1e30, -1.5e30, -numpy.inf):
+        assert told(mask=numpy.full(5000, constant, "f"), w=noise(200)) == order
+    assert told(dead=tiny, w=noise(4000)) == order
+    for alone in (tiny, numpy.full(5000, -1e30, "f")):
+        with pytest.raises(ByteOrderError):
+            told(w=alone)
+
+
+def test_a_big_endian_checkpoint_says_so_to_a_newer_pytorch():
+    old = checkpoints.as_written_on("big", ENCODER, recorded=False)
+    handed_on = checkpoints.entries(Checkpoint(old).in_order("big"))
+    assert handed_on == {**checkpoints.entries(old), "byteorder": b"big"}
+
+
 def test_nothing_that_a_file_names_is_imported_or_called(tmp_path):
     class Remover:
         def __reduce__(self):
@@ -107,6 +129,8 @@ HOSTILE = {
     ),
     "a huge string": (lambda: with_pickle(b"X\xff\xff\xff\x7f."), "pickle is corrupt"),
     "a long pickle": (lambda: with_pickle(b"N" * 2**23 + b"."), "larger than the limit"),
+    "endless lists": (lambda: with_pickle(b"]" * 2**21 + b"."), "limit of 2,000 instructions"),
+    "endless names": (lambda: with_pickle(b"}(" + b"NN" * 101 + b"u."), "limit of 100 tensors"),
     "a view past the end": (lambda: tensor((3, 5), (4, 1)), "does not fit its storage"),
     "a view backwards": (lambda: tensor((3, 4), (-4, 1)), "impossible shape"),
     "a terabyte of repeats": (lambda: tensor((2**20, 2**20), (0, 0)), "would unpack to"),
@@ -126,7 +150,10 @@ HOSTILE = {
 
 
 @pytest.mark.parametrize("name", HOSTILE)
-def test_a_hostile_or_damaged_checkpoint_gets_a_clear_error(name):
+def test_a_hostile_or_damaged_checkpoint_gets_a_clear_error(name, monkeypatch):
+    if name.startswith("endless"):  # The real limits take long to reach under emulation.
+        monkeypatch.setattr(inert_pickle, "MAX_STEPS", 2000)
+        monkeypatch.setattr(torch_zip, "MAX_TENSORS", 100)
     make, message = HOSTILE[name]
     with pytest.raises(ValueError, match=message):
         Checkpoint(make()).arrays()
@@ -171,11 +198,17 @@ def test_inspect_and_convert_see_inside_a_shim(tmp_path, recorded):
     assert checkpoints.entries(srsly.msgpack_loads(shim)["state"]) == checkpoints.entries(ENCODER)
 
 
-@pytest.mark.parametrize("is_damaged", [False, True])
-def test_a_shim_that_cannot_be_read_is_not_called_portable(tmp_path, is_damaged):
-    old = model_with(
-        ENCODER[:-30] if is_damaged else b"a format of the user's own", tmp_path / "old"
-    )
-    report = endian_safe("inspect", old, "--json", expect=int(is_damaged))
-    assert report["artifacts"][0]["order"] == "unknown"
+@pytest.mark.parametrize(
+    "state, is_damaged",
+    [
+        (b"a format of the user's own", False),
+        (ENCODER[:-30], True),
+        (ENCODER.replace(checkpoints.entries(ENCODER)["data/0"][:8], bytes(8)), True),
+    ],
+    ids=["custom", "cut", "changed"],
+)
+def test_a_shim_that_cannot_be_read_is_not_called_portable(tmp_path, state, is_damaged):
+    old = model_with(state, tmp_path / "old")
+    (file,) = endian_safe("inspect", old, "--json", expect=int(is_damaged))["artifacts"]
+    assert (file["order"], file["damaged"]) == ("unknown", is_damaged)
     endian_safe("convert", old, tmp_path / "new", expect=1)

@@ -43,6 +43,9 @@ def test_pytorchs_answers_with_the_same_bits_everywhere(family):
                 _kernels.use_kernel(fastest)
             assert found == BITS[family] * 2
     assert len(nlp("")) == 0
+    if family in tiny.HUGGING_FACE:
+        batch = nlp.get_pipe("transformer").predict([nlp.make_doc(tiny.TEXTS[0])])
+        assert batch.model_output.attentions is None
 
 
 def test_a_batch_of_many_passes_gives_the_bits_of_each_text_alone():

@@ -79,6 +79,14 @@ def test_torchscript_and_new_transformers_are_refused_by_name():
         nlp.to_bytes()
 
 
+@pytest.mark.without_pytorch
+def test_a_damaged_shim_is_called_corrupt():
+    shim = tiny.load("bert").get_pipe("transformer").model.get_ref("transformer").shims[0]
+    for message in ({"config": {}, "state": b""}, {"config": {}, "stat3": b"PK"}, []):
+        with pytest.raises(ValueError, match="truncated or corrupt"):
+            shim.from_bytes(srsly.msgpack_dumps(message))
+
+
 def test_pieces_outside_the_tables_are_refused():
     layer = tiny.load("bert").get_pipe("transformer").model.get_ref("transformer")
     for piece in (-1, 110):

@@ -34,7 +34,8 @@ def nearest(queries: Any, table: Any, count: int) -> tuple[Any, Any]:
 
     Of equal ones the earlier row comes first. A NaN counts as the largest, as it does in NumPy.
     """
-    products = _kernels.gemm(queries, table, None, False, True)
+    # In float32, since spaCy keeps only four places of a product.
+    products = _kernels.gemm(queries.astype("f", copy=False), table, None, False, True)
     if count == 1:
         best = products.argmax(axis=1)[:, None]
     else:

@@ -6,9 +6,10 @@ gigabytes, or hash a tuple that is nested until the stack overflows.
 
 import pickletools
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
-MAX_BYTES = 2**23  # About 50,000 tensors.
+MAX_BYTES, MAX_STEPS = 2**23, 750_000  # A tensor takes about 150 bytes and 40 steps.
 
 
 class Name(NamedTuple):
@@ -55,11 +56,13 @@ def parse(data: bytes) -> tuple[Any, list[Outside]]:
         raise ValueError(f"its pickle is larger than the limit of {MAX_BYTES:,} bytes")
     machine = _Machine()
     try:
-        for opcode, argument, _ in pickletools.genops(data):
+        for opcode, argument, _ in islice(pickletools.genops(data), MAX_STEPS):
+            if opcode.name == "STOP":
+                return machine.stack.pop(), machine.outside
             machine.step(opcode.name, argument)
-        return machine.stack.pop(), machine.outside
     except (ValueError, LookupError, AttributeError, OverflowError, DeprecationWarning) as error:
         raise ValueError(f"its pickle is corrupt: {type(error).__name__}: {error}") from None
+    raise ValueError(f"its pickle has more than the limit of {MAX_STEPS:,} instructions")
 
 
 class _Machine:
@@ -100,7 +103,7 @@ class _Machine:
             stack.append(self.outside[-1])
         elif opcode == "BUILD":  # Attributes, such as a state dict's versions.
             stack.pop()
-        elif opcode not in ("PROTO", "FRAME", "STOP"):
+        elif opcode not in ("PROTO", "FRAME"):
             raise ValueError(f"it uses the instruction {opcode}")
 
     def _take(self, count: int | None) -> list[Any]:

@@ -23,6 +23,7 @@ from .inert_pickle import Built, Name, Outside
 MAGIC = b"PK\3\4"
 # A checkpoint may unpack to this many times its size, or to the floor if that is more.
 MAX_GROWTH, GROWTH_FLOOR = 20, 2**26
+MAX_TENSORS = 15_000
 
 # The allow-list: these three kinds of name, and the storages, are all that `arrays` accepts.
 _DICTS = (inert_pickle.DICT, Name("collections", "OrderedDict"))
@@ -80,6 +81,10 @@ class Checkpoint:
             )
         return order
 
+    def check_whole(self) -> None:
+        for entry in self._entries:
+            self._read(entry)
+
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return {name: view.shape for name, view in self._views().items()}
 
@@ -95,9 +100,11 @@ class Checkpoint:
 
     def in_order(self, order: str) -> bytes:
         """The same checkpoint for a host of that order, whatever else its pickle holds."""
-        if self.order() in (order, "neutral"):
+        is_right = self.order() in (order, "neutral")
+        # Without the record, newer releases of PyTorch take it for little-endian.
+        if is_right and (order == "little" or "byteorder" in self._entries):
             return self._data
-        words = self._words()
+        words = {} if is_right else self._words()
 
         def entries() -> Iterator[tuple[str, Any]]:
             for entry in self._entries:
@@ -146,7 +153,7 @@ class Checkpoint:
                 if kind not in _WORDS:
                     raise ByteOrderError(
                         f"the byte order of a PyTorch {kind[:40]!r} storage cannot be changed "
-                        "here. Use PyTorch 2.1 or later on both hosts."
+                        "here. Save its tensor as float32 or as one of the usual integers."
                     )
                 words[entry] = _WORDS[kind]
         return {entry: code for entry, code in words.items() if code[-1] != "1"}
@@ -156,6 +163,8 @@ class Checkpoint:
         if _maker(state) not in _DICTS:
             raise _not_allowed("it", state)
         names, values = state.items[::2], state.items[1::2]
+        if len(names) > MAX_TENSORS:
+            raise ValueError(f"the checkpoint has more than the limit of {MAX_TENSORS:,} tensors")
         if len(names) != len(values) or any(type(name) is not str for name in names):
             raise _corrupt("the names of its tensors are not text")
         return {name: _view(name, value) for name, value in zip(names, values)}

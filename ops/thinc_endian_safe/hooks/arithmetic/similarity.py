@@ -67,7 +67,7 @@ def _most_similar(
     if not is_plain or vectors.mode != "default" or not 1 <= n <= len(key_of_row):
         return original(vectors, queries, batch_size=batch_size, n=n, sort=sort)
     filled = numpy.array(sorted(key_of_row))
-    table = similarity.normalize_rows(to_native(vectors.data[filled]))
+    table = similarity.normalize_rows(to_native(vectors.data[filled])).astype("f", copy=False)
     rows, scores = numpy.zeros((len(queries), n), "i"), numpy.zeros((len(queries), n), "f")
     for start in range(0, len(queries), batch_size):
         batch = slice(start, start + batch_size)

@@ -12,6 +12,13 @@ from ..transformer.architecture import Unsupported
 from ..transformer.encoder import Encoder, Pieces
 from . import weights
 
+_OPTIONAL_OUTPUTS = (
+    "pooler_output",
+    "hidden_states",
+    "attentions",
+    "cross_attentions",
+    "past_key_values",
+)
 _PROBE_TOLERANCE = 1e-3
 _agrees_with_pytorch: "weakref.WeakKeyDictionary[Any, bool]" = weakref.WeakKeyDictionary()
 
@@ -41,7 +48,10 @@ def forward(model: Any, batch: Any, is_train: bool) -> Any:
 def _output(**parts: Any) -> Any:
     from transformers.utils.generic import ModelOutput
 
-    return ModelOutput(**parts)
+    output = ModelOutput(**parts)
+    for name in _OPTIONAL_OUTPUTS:  # Hugging Face's own classes have these as attributes.
+        vars(output).setdefault(name, None)
+    return output
 
 
 def _compare_with_pytorch(module: Any, encoder: Encoder) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from importlib.util import find_spec
 from types import SimpleNamespace
 from typing import Any, BinaryIO, NoReturn
 
@@ -33,8 +34,11 @@ class ArrayShim(Shim):
 
     def from_bytes(self, data: bytes) -> "ArrayShim":
         message = msgpack.unpack(data, "the transformer")
-        if shims.weights_key(message) != "state":
-            _refuse("a transformer that was saved as TorchScript, or with no weights,")
+        key = shims.weights_key(message)
+        if key == "model":
+            _refuse("a transformer that was saved as TorchScript")
+        if key is None:
+            raise ValueError("the transformer is truncated or corrupt: it holds no weights")
         self._model.load_state_dict(torch_zip.Checkpoint(message["state"]).arrays())
         self.cfg = message["config"]
         return self
@@ -53,7 +57,8 @@ class ArrayShim(Shim):
 
 
 def _refuse(what: str, *args: Any, **kwargs: Any) -> NoReturn:
-    raise Unsupported(f"{what} needs PyTorch, which is not installed")
+    missing = "curated-transformers" if find_spec("torch") else "PyTorch"
+    raise Unsupported(f"{what} needs {missing}, which is not installed")
 
 
 def _refusing(what: str) -> Callable[..., NoReturn]:

@@ -215,8 +215,10 @@ class _TaggedParts:
             return data
         order = "little" if shims.is_little_by_definition(weights) else "unknown"
         if shims.is_torch_zip(weights):
+            checkpoint = torch_zip.Checkpoint(weights)
+            checkpoint.check_whole()
             with contextlib.suppress(ByteOrderError):
-                order = torch_zip.Checkpoint(weights).order()
+                order = checkpoint.order()
                 data = shims.in_order(data, "little") if order == "big" else data
         self.is_opaque |= order == "unknown"
         self.counts[order, "checkpoint"] += 1
