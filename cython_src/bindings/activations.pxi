@@ -29,6 +29,11 @@ def tanh(X):
     return activate(ES_TANH, X)
 
 
+def inverse_root(X):
+    """X ** -0.5, with the C library's values"""
+    return activate(ES_INVERSE_ROOT, X)
+
+
 def gelu(X):
     """X * cdf(X), of the normal distribution"""
     return activate(ES_GELU, X)

@@ -16,7 +16,7 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef enum es_function:
         ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE,
-        ES_GELU, ES_GELU_TANH, ES_TANH
+        ES_GELU, ES_GELU_TANH, ES_TANH, ES_INVERSE_ROOT
 
     ctypedef struct es_attention_args:
         size rows, keys, heads, head_width

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef enum {
     ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE,
-    ES_GELU, ES_GELU_TANH, ES_TANH
+    ES_GELU, ES_GELU_TANH, ES_TANH, ES_INVERSE_ROOT
 } es_function;
 
 /* A row of `asking` or `asked` is a query, a key and a value. The first gives the `rows` queries,

@@ -63,6 +63,7 @@ static void activate(es_function function, const float *x, es_size count, float 
     case ES_GELU: EACH(gelu_of(x[i]));
     case ES_GELU_TANH: EACH(gelu_tanh_of(x[i]));
     case ES_TANH: EACH(tanh_like_glibc(x[i]));
+    case ES_INVERSE_ROOT: EACH(powf(x[i], -0.5f));
     }
 #undef EACH
 }

@@ -1,10 +1,13 @@
 """LayerNorm sums with NumPy and not through the ops, and NumPy rounds differently on s390x.
 
-A matrix goes to our kernel. Anything else runs Thinc's own code, with its sums rerouted.
+A matrix goes to our kernel. Anything else runs Thinc's own code, with its sums and its
+root rerouted.
 """
 
 from collections.abc import Callable
 from typing import Any
+
+import numpy
 
 from ... import _kernels, backend
 from ...byteorder import is_float32
@@ -44,9 +47,24 @@ def _forward(original: Callable[..., Any], model: Any, X: Any, is_train: bool) -
     return Y, backprop
 
 
+class _Variance(numpy.ndarray):
+    """NumPy's own power function has other values on AVX-512."""
+
+    def __pow__(self, exponent: Any, modulus: None = None, /) -> Any:
+        plain = self.view(numpy.ndarray)
+        return _kernels.inverse_root(plain) if exponent == -0.5 else plain**exponent
+
+
+def _get_moments(original: Callable[..., Any], ops: Any, X: Any) -> Any:
+    count, mean, variance = original(ops, X)
+    is_ours = is_float32(variance) and isinstance(ops, backend.EndianSafeOps)
+    return count, mean, variance.view(_Variance) if is_ours else variance
+
+
 def _patches(layernorm: Any) -> list[Patch]:
     return [
         *in_fixed_order(_HELPERS, layernorm),
+        Redirect(defined_in(layernorm, "_get_moments"), _get_moments),
         Redirect(defined_in(layernorm, "forward"), _forward),
     ]
 
