@@ -68,20 +68,29 @@ def test_any_pytorch_layer_crosses_with_a_pytorch_that_ignores_byte_order(tmp_pa
         pytorch_to_torchscript_wrapper(model).to_disk("script")
     """
     read = """
-        for model in (new().from_disk("plain"), TorchScriptWrapper_v1().from_disk("script")):
+        import sys, pytest
+        models = [new().from_disk("plain")]
+        if script_crosses:
+            models.append(TorchScriptWrapper_v1().from_disk("script"))
+        elif "thinc_endian_safe" in sys.modules:
+            from thinc_endian_safe import ByteOrderError
+            with pytest.raises(ByteOrderError, match="TorchScript.*PyTorch 2.1"):
+                TorchScriptWrapper_v1().from_disk("script")
+        for model in models:
             state = model.shims[0]._model.state_dict()
             assert state["0.weight"].tolist() == W.tolist(), state
             assert state["1.num_batches_tracked"].item() == 7, state
     """
     stock, old = "STOCK_PYTHON", "S390X_TORCH_PYTHON"
-    for writer, writers_mode, reader in [
-        (stock, "off", old),
-        (old, "on", stock),
-        (old, "off", old),
-        (old, "off", "TORCH_PYTHON"),
+    for writer, writers_mode, readers in [
+        (stock, "off", [old]),
+        (old, "on", [stock, "TORCH_PYTHON"]),
+        (old, "off", [old, "TORCH_PYTHON"]),
     ]:
         on(writer, start + write, tmp_path, THINC_ENDIAN_SAFE=writers_mode)
-        on(reader, start + read, tmp_path, THINC_ENDIAN_SAFE="on")
+        for reader in readers:
+            setting = f"\n        script_crosses = {reader == writer}"
+            on(reader, start + setting + read, tmp_path, THINC_ENDIAN_SAFE="on")
 
 
 def test_adopt_moves_a_transformer_onto_our_kernels(tmp_path):

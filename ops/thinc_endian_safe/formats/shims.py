@@ -39,6 +39,11 @@ def in_order(data: bytes, order: str, written_in: str | None = None) -> bytes:
     return data if converted is message[key] else msgpack.pack({**message, key: converted})
 
 
+def is_big_endian_script(data: bytes) -> bool:
+    weights = weights_in(data) or b""
+    return is_torch_zip(weights) and torch_zip.Checkpoint(weights).is_big_endian_script()
+
+
 def arrays(weights: bytes) -> dict[str, Any]:
     """The state dict in a PyTorch checkpoint or in safetensors."""
     if not is_safetensors(weights):

@@ -24,6 +24,12 @@ MAGIC = b"PK\3\4"
 # A checkpoint may unpack to this many times its size, or to the floor if that is more.
 MAX_GROWTH, GROWTH_FLOOR = 20, 2**26
 MAX_TENSORS = 15_000
+SCRIPT_CANNOT_CROSS = (
+    "this TorchScript model cannot cross between byte orders, because a big-endian host with a "
+    "PyTorch before 2.1 has a format of its own. Use PyTorch 2.1 or later there, or save the "
+    "module with PyTorchWrapper."
+)
+_FIRST_ATTRIBUTE = pickle.NEWOBJ + pickle.EMPTY_DICT + pickle.MARK + pickle.BINUNICODE
 
 # The allow-list: these three kinds of name, and the storages, are all that `arrays` accepts.
 _DICTS = (inert_pickle.DICT, Name("collections", "OrderedDict"))
@@ -71,6 +77,8 @@ class Checkpoint:
             return recorded
         if self._written_in:
             return self._written_in
+        if self.is_big_endian_script():
+            return "big"
         words = self._words().items()
         order = plausibility.order_of((self._read(entry), code) for entry, code in words)
         if order == "unknown":
@@ -80,6 +88,11 @@ class Checkpoint:
                 "and save it again with PyTorch 2.1 or later."
             )
         return order
+
+    def is_big_endian_script(self) -> bool:
+        """TorchScript's own pickler, before PyTorch 2.1, writes lengths in the host's order."""
+        start = self._read("data.pkl")[:2000] if "constants.pkl" in self._entries else b""
+        return _FIRST_ATTRIBUTE + b"\0\0" in start
 
     def check_whole(self) -> None:
         for entry in self._entries:
@@ -100,6 +113,10 @@ class Checkpoint:
 
     def in_order(self, order: str) -> bytes:
         """The same checkpoint for a host of that order, whatever else its pickle holds."""
+        if self.is_big_endian_script():
+            if order == "big":
+                return self._data
+            raise ByteOrderError(SCRIPT_CANNOT_CROSS)
         is_right = self.order() in (order, "neutral")
         # Without the record, newer releases of PyTorch take it for little-endian.
         if is_right and (order == "little" or "byteorder" in self._entries):

@@ -27,12 +27,38 @@ def _to_bytes(original: Callable[..., Any], shim: Any) -> bytes:
     return shims.in_order(original(shim), "little", written_in=sys.byteorder)
 
 
-def _part(module_name: str, shim: str) -> Part:
+def _pickles_scripts_big_endian() -> bool:
+    return sys.byteorder == "big" and sys.modules["torch"].__version__.startswith(("1.", "2.0."))
+
+
+def _script_from_bytes(original: Callable[..., Any], shim: Any, bytes_data: bytes) -> Any:
+    from ...formats import shims, torch_zip
+
+    if sys.byteorder == "big" and "torch" in sys.modules:
+        if shims.is_big_endian_script(bytes_data) != _pickles_scripts_big_endian():
+            raise ByteOrderError(torch_zip.SCRIPT_CANNOT_CROSS)
+    return _from_bytes(original, shim, bytes_data)
+
+
+def _script_to_bytes(original: Callable[..., Any], shim: Any) -> bytes:
+    from ...formats import shims
+
+    data = original(shim)
+    # Such a model is of use on this kind of host alone, where it loads as it is.
+    return data if shims.is_big_endian_script(data) else _to_bytes(lambda shim: data, shim)
+
+
+def _part(
+    module_name: str,
+    shim: str,
+    read: Callable[..., Any] = _from_bytes,
+    write: Callable[..., bytes] = _to_bytes,
+) -> Part:
     def patches(module: Any) -> list[Patch]:
-        reading = [wrap(getattr(module, shim), "from_bytes", _from_bytes)]
+        reading = [wrap(getattr(module, shim), "from_bytes", read)]
         if sys.byteorder == "little":
             return reading
-        return [*reading, wrap(getattr(module, shim), "to_bytes", _to_bytes)]
+        return [*reading, wrap(getattr(module, shim), "to_bytes", write)]
 
     return Part(module_name, patches)
 
@@ -43,7 +69,7 @@ HOOK = Hook(
     "the weights of PyTorch layers cross",
     [
         _part("thinc.shims.pytorch", "PyTorchShim"),
-        _part("thinc.shims.torchscript", "TorchScriptShim"),
+        _part("thinc.shims.torchscript", "TorchScriptShim", _script_from_bytes, _script_to_bytes),
         _part("spacy_transformers.layers.hf_shim", "HFShim"),
     ],
 )
