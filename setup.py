@@ -26,7 +26,7 @@ kernels = Extension(
     sources=["cython_src/bindings/_kernels.pyx", *sorted(glob("cython_src/kernels/*/*.c"))],
     depends=sorted(glob("cython_src/kernels/**/*.h", recursive=True)),
     include_dirs=["cython_src/kernels"],
-    libraries=["m"],
+    libraries=["m", "pthread"],
     extra_compile_args=[flag for flag in FLAGS if flag.startswith("-")],
 )
 

@@ -3,25 +3,11 @@
  * It needs no Python, so it runs wherever there is a cross compiler and an emulator.
  */
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "kernels.h"
+#include "driver.h"
 
-static const es_kernel_set *set;
 static const uint64_t KEYS[] = {0, 1, (1ull << 32) + 7, (1ull << 63) + 5, -1ull,
                                 0x0102030405060708};
-
-static float *zeros(es_size count) { return calloc(count, sizeof(float)); }
-
-static float *noise(es_size rows, es_size cols) {
-    float *values = zeros(rows * cols);
-    for (es_size i = 0; i < rows * cols; i++) {
-        uint64_t step = i + 1 + rows + cols;
-        values[i] = (float)(step * step * 2654435761u % (1 << 24)) / (1 << 23) - 1;
-    }
-    return values;
-}
 
 static void put_integer(uint64_t value, int bytes) {
     for (int i = 0; i < bytes; i++) putchar(value >> 8 * i & 0xff);
@@ -107,9 +93,8 @@ static void adam(void) {
 }
 
 int main(int argc, char **argv) {
-    for (int i = 0; argc == 3 && es_supported_set(i); i++)
-        if (!strcmp(es_supported_set(i)->name, argv[1]))
-            set = es_supported_set(i);
+    if (argc == 3)
+        choose_set(argv[1]);
 #define CASE(name)                                                                            \
     if (set && !strcmp(argv[2], #name))                                                       \
         return name(), 0;

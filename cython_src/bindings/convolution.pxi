@@ -13,27 +13,6 @@ def maxout(X):
     return best.array, which.array
 
 
-def parser_maxout(X):
-    """As maxout, but a NaN wins or loses as in spaCy's parser. It gives no `which`."""
-    cdef Array x = readable(X, FLOAT32, "X", 3)
-    cdef size pieces = x.dim(2), i, piece
-    if pieces < 1:
-        raise ValueError("maxout needs at least one piece")
-    cdef Array best = allocate((x.dim(0), x.dim(1)))
-    cdef float *values = x.floats()
-    cdef float *top = best.floats()
-    if pieces == 2:
-        for i in range(best.count()):
-            top[i] = values[2 * i] if values[2 * i] > values[2 * i + 1] else values[2 * i + 1]
-        return best.array, None
-    for i in range(best.count()):
-        top[i] = values[i * pieces]
-        for piece in range(i * pieces + 1, (i + 1) * pieces):
-            if values[piece] > top[i]:
-                top[i] = values[piece]
-    return best.array, None
-
-
 cdef size window_size(size reach) except -1:
     if not 0 <= reach < 2**20:
         raise ValueError(f"nW must be from 0 to about a million, not {reach}")

@@ -1,4 +1,4 @@
-# The C interface, and the choice of instruction set.
+# The C interface, and the choice of instruction set and of the number of threads.
 
 from . import settings
 
@@ -19,11 +19,44 @@ cdef extern from "kernels.h" nogil:
         ES_GELU, ES_GELU_TANH, ES_TANH, ES_INVERSE_ROOT
 
     ctypedef struct es_attention_args:
+        int threads
         size rows, keys, heads, head_width
         const float *asking
         const float *asked
         float *scratch
         float *out
+
+    ctypedef struct es_maxout_layer:
+        size inputs, width, pieces
+        const float *weights
+        const float *bias
+        const float *gain
+        const float *shift
+
+    ctypedef struct es_hash_table:
+        const float *vectors
+        size width, column
+        uint32_t rows, seed
+
+    ctypedef struct es_encoder_args:
+        es_maxout_layer layer
+        const es_hash_table *tables
+        const uint64_t *features
+        const int64_t *rows
+        const float *x
+        size table_count, feature_count, row_count, x_rows, x_width, reach
+        int threads
+        float *scratch
+        float *out
+
+    ctypedef struct es_parser_args:
+        size feature_count, width, pieces, classes, unseen_count
+        const float *features
+        const float *hidden_bias
+        const float *class_bias
+        const int64_t *unseen
+        float *panels
+        float *hidden
 
     ctypedef struct es_lstm_args:
         const int64_t *sizes
@@ -73,8 +106,19 @@ cdef extern from "kernels.h" nogil:
             float *, float *, size, size, float *, float *, float, float *
         ) noexcept nogil
         void (*attend)(es_attention_args *) noexcept nogil
+        void (*encode)(es_encoder_args *) noexcept nogil
+        void (*pack_classes)(es_parser_args *, float *) noexcept nogil
+        void (*score_states)(es_parser_args *, int32_t *, size, float *) noexcept nogil
+
+    enum:
+        ES_MOST_PANEL_ROWS, ES_MOST_THREADS, ES_SPARE_FLOATS
 
     const es_kernel_set *es_supported_set(int)
+    void es_use_threads(int)
+    int es_threads()
+    uint64_t es_threads_started()
+    size es_encoder_scratch(es_maxout_layer *)
+    size es_find_distinct(es_encoder_args *, int64_t *, size, int64_t *, int64_t *)
     void es_hash(uint64_t *, size, uint32_t, uint32_t *)
     void es_ngrams(uint64_t *, size, size, uint64_t *)
     void es_sparse_linear(es_sparse_args *, bint, float *, float *)
@@ -105,4 +149,20 @@ def use_kernel(name):
     kernels = es_supported_set(names.index(name))
 
 
+def threads():
+    return es_threads()
+
+
+def use_threads(count):
+    if not 1 <= count <= ES_MOST_THREADS:
+        raise ValueError(f"{settings.THREADS} must be from 1 to {ES_MOST_THREADS}, not {count}")
+    es_use_threads(count)
+
+
+def threads_started():
+    """How many this process has started so far."""
+    return es_threads_started()
+
+
 use_kernel(settings.forced_kernel() or current_kernel())
+use_threads(settings.threads())

@@ -30,6 +30,7 @@ def attend(QKV, lengths, is_key, size heads):
     cdef es_attention_args args
     cdef size start = 0
     args.heads, args.head_width = heads, out.dim(1) // heads
+    args.threads = min(es_threads(), heads)
     for length in filter(None, sizes.array.tolist()):
         rows, kept = x.array[start : start + length], is_key[start : start + length]
         if not kept.any():  # PyTorch's mask then swamps all scores alike, as keys of zero do.
@@ -37,7 +38,7 @@ def attend(QKV, lengths, is_key, size heads):
             rows[:, out.dim(1) : 2 * out.dim(1)] = 0
         elif not kept.all():
             rows = rows[kept]
-        asked, scratch = hold(rows), allocate((2, length, len(rows)))
+        asked, scratch = hold(rows), allocate((args.threads, 2, length, len(rows)))
         args.rows, args.keys, args.scratch = length, asked.dim(0), scratch.floats()
         args.asking, args.asked = x.floats() + start * x.dim(1), asked.floats()
         args.out = out.floats() + start * out.dim(1)

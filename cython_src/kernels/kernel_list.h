@@ -33,3 +33,7 @@ ES_KERNEL(backprop_lstm, (const es_lstm_args *args, const float *dy, float *d_ga
 ES_KERNEL(add_and_normalize, (const float *x, const float *residual, es_size rows, es_size width,
                               const float *gain, const float *bias, float epsilon, float *y))
 ES_KERNEL(attend, (const es_attention_args *args))
+ES_KERNEL(encode, (const es_encoder_args *args))
+ES_KERNEL(pack_classes, (const es_parser_args *args, const float *weights))
+ES_KERNEL(score_states, (const es_parser_args *args, const int32_t *tokens, es_size states,
+                         float *scores))

@@ -27,12 +27,57 @@ typedef enum {
 } es_function;
 
 /* A row of `asking` or `asked` is a query, a key and a value. The first gives the `rows` queries,
- * and the second the `keys` keys and values. `scratch` holds 2 x rows x keys floats. */
+ * and the second the `keys` keys and values. `scratch` holds 2 x rows x keys floats a thread. */
 typedef struct {
+    int threads;
     es_size rows, keys, heads, head_width;
     const float *asking, *asked;
     float *scratch, *out;
 } es_attention_args;
+
+/* A maxout of `pieces` pieces, and then a layer norm with this gain and shift. */
+typedef struct {
+    es_size inputs, width, pieces;
+    const float *weights, *bias, *gain, *shift;
+} es_maxout_layer;
+
+/* One of Thinc's HashEmbed layers, and the column of features that it reads. */
+typedef struct {
+    const float *vectors;
+    es_size width, column;
+    uint32_t rows, seed;
+} es_hash_table;
+
+/* Runs a layer for the listed rows of `out`. With tables, a row's input is what they give for its
+ * features, followed by its row of x. Without, it is the window of x within `reach` of the row,
+ * and the row of x is added to the result. */
+typedef struct {
+    es_maxout_layer layer;
+    const es_hash_table *tables;
+    const uint64_t *features;
+    const int64_t *rows;
+    const float *x;
+    es_size table_count, feature_count, row_count, x_rows, x_width, reach;
+    int threads;
+    float *scratch, *out;
+} es_encoder_args;
+
+/* No set's panels are wider than the first, and buffers are aligned within the second. */
+enum { ES_MOST_PANEL_ROWS = 48, ES_SPARE_FLOATS = 16 };
+
+/* The floats of scratch space that each thread needs. */
+static inline es_size es_encoder_scratch(const es_maxout_layer *l) {
+    return ES_MOST_PANEL_ROWS * (2 * l->inputs + l->width * (l->pieces + 1)) + ES_SPARE_FLOATS;
+}
+
+/* `features` is what each token adds to the hidden layer in each role. `hidden` is scratch space
+ * for (states + pieces) x width floats, and `panels` for the weights of whole panels of classes. */
+typedef struct {
+    es_size feature_count, width, pieces, classes, unseen_count;
+    const float *features, *hidden_bias, *class_bias;
+    const int64_t *unseen;
+    float *panels, *hidden;
+} es_parser_args;
 
 /* lstm.h explains these. */
 typedef struct {
@@ -62,6 +107,22 @@ typedef struct {
 
 /* The sets that this CPU can run, fastest first; NULL past the last. */
 const es_kernel_set *es_supported_set(int index);
+
+enum { ES_MOST_THREADS = 256 };
+void es_use_threads(int count);
+int es_threads(void);
+uint64_t es_threads_started(void);
+
+/* Calls `task` on parts of the items, in at most `threads` threads if there is work enough. Each
+ * part but the last is a multiple of `grain`. */
+typedef void (*es_task)(const void *args, int part, es_size start, es_size end);
+void es_share(es_task task, const void *args, int threads, es_size items, es_size grain,
+              double multiply_adds);
+
+/* first[i] is the earliest row with row i's input. The rows that are their own go to `distinct`,
+ * and their number is returned. `slot_count` is a power of two. */
+es_size es_find_distinct(const es_encoder_args *args, int64_t *slots, es_size slot_count,
+                         int64_t *first, int64_t *distinct);
 
 void es_hash(const uint64_t *ids, es_size count, uint32_t seed, uint32_t *keys);
 void es_ngrams(const uint64_t *keys, es_size count, es_size n, uint64_t *hashes);

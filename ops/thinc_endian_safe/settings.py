@@ -6,6 +6,7 @@ import sys
 MODE = "THINC_ENDIAN_SAFE"
 SKIP = "THINC_ENDIAN_SAFE_SKIP"
 KERNEL = "THINC_ENDIAN_SAFE_KERNEL"
+THREADS = "THINC_ENDIAN_SAFE_THREADS"
 
 
 def _read(name: str) -> str:
@@ -30,3 +31,10 @@ def skipped_hooks() -> set[str]:
 
 def forced_kernel() -> str:
     return _read(KERNEL)
+
+
+def threads() -> int:
+    try:
+        return int(_read(THREADS) or 1)
+    except ValueError:
+        raise ValueError(f"{THREADS} must be a whole number, not {os.environ[THREADS]!r}") from None

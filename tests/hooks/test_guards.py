@@ -39,7 +39,8 @@ def test_changed_logic_is_named_once_and_fails_check(tmp_path):
     quiet = "predict_states in spacy/ml/parser_model.pyx"
     assert sorted(report["upstream_changes"]) == sorted([*loud, quiet])
     assert [sum(name in line for line in warned) for name in loud] == [1, 1, 1] and len(warned) == 3
-    assert unusual == {"layer_norm": "changed", "docbin": "changed", "parser_loop": "stepped aside"}
+    aside = dict.fromkeys(["parser_loop", "fused_layers"], "stepped aside")
+    assert unusual == {"layer_norm": "changed", "docbin": "changed", **aside}
     wrong = [case["name"] for case in report["checks"] if not case["ok"]]
     assert wrong == ["docbin_written", "docbin_read"]
 

@@ -6,10 +6,12 @@ from spacy.training import Example
 from support.corpus import annotated_docs, tiny_pipeline
 from support.known_answers import with_noise
 
+WIDE = {"hidden_width": 260}  # More than one block of k.
+
 
 @pytest.mark.parametrize("name", ["parser", "ner"])
 @pytest.mark.parametrize(
-    "model", [{}, {"maxout_pieces": 1}, {"maxout_pieces": 3}, {"use_upper": False}], ids=str
+    "model", [{}, {"maxout_pieces": 1}, {"maxout_pieces": 3}, {"use_upper": False}, WIDE], ids=str
 )
 def test_same_annotations_as_spacys_loop(activate, name, model):
     nlp = tiny_pipeline([name])

@@ -31,6 +31,14 @@ def test_matches_the_reference_for_any_shape_and_layout(ops):
             same_bits(result.astype("f"), expected)
 
 
+@pytest.mark.parametrize("m, n, k", [(9, 1021, 259), (37, 515, 513)])
+def test_large_weights_are_read_in_place_to_the_same_bits(ops, m, n, k):
+    x, weights = noise(m, k), noise(n, k, seed=1)
+    found = ops.gemm(x, weights, trans2=True)
+    same_bits(found[:, -20:], references.gemm(x, weights[-20:].T))
+    same_bits(found, ops.gemm(x, weights.T.copy()))
+
+
 def test_a_row_does_not_depend_on_its_batch(ops):
     x, weights = noise(50, 300), noise(20, 300, seed=1)
     whole = ops.gemm(x, weights, trans2=True)

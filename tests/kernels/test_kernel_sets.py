@@ -1,6 +1,7 @@
 import platform
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from thinc.api import get_current_ops
@@ -14,7 +15,13 @@ PRINT_KERNEL = "from thinc_endian_safe import _kernels; print(_kernels.current_k
 
 def test_the_vector_kernel_is_the_default():
     vector = {"x86_64": "avx2", "s390x": "z14", "aarch64": "neon", "arm64": "neon"}
-    assert run_code(PRINT_KERNEL).stdout.split() == [vector.get(platform.machine(), "portable")]
+    expected = vector.get(
+        platform.machine(), "vsx" if "ppc64" in platform.machine() else "portable"
+    )
+    if expected == "avx2" and "avx512vl" in Path("/proc/cpuinfo").read_text():
+        assert _kernels.supported_kernels() == ["avx512", "avx2", "portable"]
+        expected = "avx512"
+    assert run_code(PRINT_KERNEL).stdout.split() == [expected]
 
 
 def test_the_setting_forces_a_kernel():

@@ -1,10 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy
+import pytest
 from thinc.api import LayerNorm
 
-from support.helpers import same_bits
+from support.helpers import SELECTED, run_code, same_bits, using_threads
 from support.known_answers import noise
+from thinc_endian_safe import _kernels
 
 
 def test_threads_get_what_one_thread_gets(ops):
@@ -27,3 +29,63 @@ def test_gemm_sees_weights_that_were_updated_in_place(ops):
     before = ops.gemm(x, weights, trans2=True)
     weights *= 2
     same_bits(ops.gemm(x, weights, trans2=True), before * 2)
+
+
+# Each is just enough work for two threads.
+@pytest.mark.parametrize(
+    "m, n, k, trans1, trans2",
+    [(500, 49, 500, 0, 1), (500, 49, 500, 1, 0), (49, 500, 500, 1, 0), (17, 1500, 520, 0, 1)],
+)
+def test_a_shared_product_has_the_same_bits(m, n, k, trans1, trans2):
+    x, y = noise(*(k, m) if trans1 else (m, k)), noise(*(n, k) if trans2 else (k, n), seed=1)
+    x[3, 3], y[5, 5] = numpy.nan, numpy.inf
+    alone = _kernels.gemm(x, y, None, trans1, trans2)
+    with using_threads(5) as started:
+        same_bits(_kernels.gemm(x, y, None, trans1, trans2), alone)
+    assert started() == 1
+
+
+def test_shared_attention_and_gelu_have_the_same_bits():
+    QKV, is_key, X = noise(150, 3 * 5 * 60), numpy.arange(150) != 7, noise(380_001)
+    alone = _kernels.attend(QKV, [150], is_key, 5), _kernels.gelu(X)
+    with using_threads(2) as started:
+        same_bits(_kernels.attend(QKV, [150], is_key, 5), alone[0])
+        same_bits(_kernels.gelu(X), alone[1])
+    assert started() == 2
+
+
+def test_small_work_starts_no_thread(ops):
+    with using_threads(8) as started:
+        ops.gemm(noise(25, 288), noise(288, 288), trans2=True)
+        _kernels.attend(noise(30, 3 * 64), [30], numpy.ones(30), 4)
+    assert not started()
+
+
+def test_threads_are_safe_under_the_callers_threads_and_across_fork():
+    code = """
+        import os, threading
+        from support.known_answers import noise
+        from thinc_endian_safe import _kernels
+        x, y = noise(100, 250), noise(250, 500)
+        expected, results = _kernels.gemm(x, y).tobytes(), []
+        def multiply():
+            results.append(_kernels.gemm(x, y).tobytes() == expected)
+        callers = [threading.Thread(target=multiply) for _ in range(2)]
+        for caller in callers:
+            caller.start()
+        if not (child := os.fork()):
+            before = _kernels.threads_started()
+            multiply()
+            os._exit(not results[-1] or _kernels.threads_started() == before)
+        for caller in callers:
+            caller.join()
+        print(os.waitpid(child, 0)[1], results, _kernels.threads_started())
+    """
+    assert run_code(code, THINC_ENDIAN_SAFE_THREADS=" 2").stdout == "0 [True, True] 3\n"
+
+
+@pytest.mark.parametrize("value, message", [("many", "a whole number"), ("0", "from 1 to 256")])
+def test_a_bad_number_of_threads_is_named(value, message):
+    code = "import thinc_endian_safe._kernels"
+    done = run_code(code, expect=1, THINC_ENDIAN_SAFE_THREADS=value, **SELECTED)
+    assert f"THINC_ENDIAN_SAFE_THREADS must be {message}" in done.stderr

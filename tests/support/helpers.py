@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import subprocess
@@ -22,6 +23,19 @@ def same_bits(actual, expected):
     actual, expected = numpy.asarray(actual), numpy.asarray(expected)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     assert actual.tobytes() == expected.tobytes(), f"{actual}\nis not\n{expected}"
+
+
+@contextlib.contextmanager
+def using_threads(count):
+    """Gives a function that says how many threads have been started since."""
+    from thinc_endian_safe import _kernels  # Stock spaCy imports this module too.
+
+    before, started = _kernels.threads(), _kernels.threads_started()
+    _kernels.use_threads(count)
+    try:
+        yield lambda: _kernels.threads_started() - started
+    finally:
+        _kernels.use_threads(before)
 
 
 def run(*arguments, python=sys.executable, expect=0, cwd=None, **settings):

@@ -169,10 +169,17 @@ def vectors(folder):
 
 @symptom
 def parser_loop(folder):
+    with mock.patch.object(_kernels, "parse", wraps=_kernels.parse) as parse:
+        cases.tiny_pipeline()(cases.TEXTS[0])
+    assert parse.called
+
+
+@symptom
+def fused_layers(folder):
     nlp = cases.tiny_pipeline()
-    with mock.patch.object(_kernels, "parser_maxout", wraps=_kernels.parser_maxout) as maxout:
-        doc = nlp(cases.TEXTS[0])
-    assert maxout.call_count > 2 * len(doc)
+    with mock.patch.object(_kernels, "layer_norm", wraps=_kernels.layer_norm) as layer_norm:
+        nlp(cases.TEXTS[0])
+    assert not layer_norm.called
 
 
 # Stock's bits are wrong for these three only if GCC compiled NumPy and Thinc with default flags,

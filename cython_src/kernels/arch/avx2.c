@@ -16,6 +16,9 @@
 #define LANES 8
 #define TILE_ROWS 6
 #define TILE_VECS 2
+#define BLOCK_COLS 288
+#define STRIP_ROWS 24
+#define FETCHES_AHEAD 1
 
 typedef float vec __attribute__((vector_size(32), aligned(4), may_alias));
 

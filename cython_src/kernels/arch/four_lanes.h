@@ -3,6 +3,9 @@
 #define LANES 4
 #define TILE_ROWS 6
 #define TILE_VECS 4
+#define BLOCK_COLS 288
+#define STRIP_ROWS 24
+#define FETCHES_AHEAD 0
 
 typedef float vec __attribute__((vector_size(16), aligned(4), may_alias));
 

@@ -7,6 +7,9 @@
 #define LANES 1
 #define TILE_ROWS 3
 #define TILE_VECS 3
+#define BLOCK_COLS 288
+#define STRIP_ROWS 24
+#define FETCHES_AHEAD 0
 
 typedef float vec;
 

@@ -1,17 +1,11 @@
-/* gemm's loops. Scratch space is at most BLOCK_DEPTH x BLOCK_COLS floats, whatever the shape,
- * and nothing outlives a call. */
+/* gemm's loops. Scratch space does not grow with m or n, and nothing outlives a call. */
+#include "shape.h"
 #include "tile.h"
 #include "pack.h"
+#include "turned.h"
 
-/* Part of the result, not a tuning knob: BLIS on AVX2 x86 sums k in blocks of this size. */
-#define BLOCK_DEPTH 256
-/* The packed columns of B stay in the level 2 cache while the rows of A pass them. */
-#define BLOCK_COLS 288
 /* Up to this many rows, one panel at a time is packed, and used while it is in level 1. */
 #define FEW_ROWS 48
-/* A transposed A is turned this many rows at a time. */
-#define STRIP_ROWS 24
-#define LINE_FLOATS 16
 
 typedef struct {
     es_size k0, depth, j0, cols;
@@ -31,29 +25,34 @@ static void multiply_rows(const es_gemm_args *g, const packed_block *block, cons
     const float beta = block->k0 ? 1 : g->beta;
     const int unscaled = g->alpha == 1 && (beta == 0 || beta == 1), accumulate = beta == 1;
     const es_size depth = block->depth, cols = block->cols, ldc = g->ldc;
-    const es_size direct_cols = unscaled ? cols - cols % TILE_COLS : 0;
+    const es_size whole_cols = unscaled ? cols - cols % TILE_COLS : 0;
     for (es_size i = 0, rows; i < count; i += rows) {
-        /* The last rows are shared out evenly: a thin tile would wait on its own sums. */
-        es_size left = count - i, tiles = (left + TILE_ROWS - 1) / TILE_ROWS;
-        rows = tiles > 3 ? TILE_ROWS : (left + tiles - 1) / tiles;
-        const tile_function tile = TILES[rows];
+        rows = next_share(count - i, TILE_ROWS);
+        const tile_function tile = tile_for(rows, TILE_COLS);
         float *c = g->c + (i0 + i) * ldc + block->j0;
         es_size j = 0;
-        for (; j < direct_cols; j += TILE_COLS) {
+        for (; j < whole_cols; j += TILE_COLS) {
             /* Each tile fetches a line of the next rows of A and C, which are not in any cache
-             * if they are large. The gain was measured on AVX2 only. */
-            if (LANES == 8 && left >= 2 * TILE_ROWS)
-                UNROLLED for (int r = TILE_ROWS; r < 2 * TILE_ROWS; r++) {
-                    __builtin_prefetch(a + (i + r) * lda + MIN(j, depth));
-                    __builtin_prefetch(c + r * ldc + j, 1, 2);
-                }
+             * if they are large. */
+            if (FETCHES_AHEAD && count - i >= 2 * TILE_ROWS)
+                UNROLLED for (int r = TILE_ROWS; r < 2 * TILE_ROWS; r++)
+                    UNROLLED for (int line = 0; line < TILE_COLS; line += LINE_FLOATS) {
+                        __builtin_prefetch(a + (i + r) * lda + MIN(j + line, depth));
+                        __builtin_prefetch(c + r * ldc + j + line, 1, 2);
+                    }
             tile(depth, a + i * lda, lda, block->panels + j * depth, c + j, ldc, accumulate);
         }
         for (; j < cols; j += TILE_COLS) {
+            const es_size width = MIN(cols - j, TILE_COLS);
+            const tile_function narrow = tile_for(rows, width);
+            if (unscaled && width % LANES == 0) {
+                narrow(depth, a + i * lda, lda, block->panels + j * depth, c + j, ldc, accumulate);
+                continue;
+            }
             float sums[TILE_ROWS][TILE_COLS];
-            tile(depth, a + i * lda, lda, block->panels + j * depth, sums[0], TILE_COLS, 0);
+            narrow(depth, a + i * lda, lda, block->panels + j * depth, sums[0], TILE_COLS, 0);
             for (es_size r = 0; r < rows; r++)
-                merge_row(sums[r], MIN(cols - j, TILE_COLS), g->alpha, beta, c + r * ldc + j);
+                merge_row(sums[r], width, g->alpha, beta, c + r * ldc + j);
         }
     }
 }
@@ -84,15 +83,19 @@ static void gemm_packed(const es_gemm_args *g, float *panels, es_size block_cols
     }
 }
 
-static void gemm_one_row(const es_gemm_args *g) {
-    for (es_size j = 0; j < g->n; j += TILE_COLS) {
+/* Wider, the addresses of B's rows would not fit the registers. */
+#define ROW_VECS (LANES > 8 ? 1 : TILE_VECS)
+#define ROW_COLS (ROW_VECS * LANES)
+
+OUT_OF_LINE void gemm_one_row(const es_gemm_args *g) {
+    for (es_size j = 0; j < g->n; j += ROW_COLS) {
         /* The last tile steps back to stay inside B, and its repeated sums are dropped. */
-        es_size start = MIN(j, g->n - TILE_COLS), repeated = j - start;
+        es_size start = MIN(j, g->n - ROW_COLS), repeated = j - start;
         for (es_size k0 = 0; k0 < g->k; k0 += BLOCK_DEPTH) {
-            float sums[TILE_COLS];
-            row_tile(MIN(g->k - k0, BLOCK_DEPTH), g->a + k0, g->b + start * g->ldb + k0, g->ldb,
-                     sums);
-            merge_row(sums + repeated, TILE_COLS - repeated, g->alpha, k0 ? 1 : g->beta, g->c + j);
+            float sums[ROW_COLS];
+            row_tile(ROW_VECS, MIN(g->k - k0, BLOCK_DEPTH), g->a + k0, g->b + start * g->ldb + k0,
+                     g->ldb, sums);
+            merge_row(sums + repeated, ROW_COLS - repeated, g->alpha, k0 ? 1 : g->beta, g->c + j);
         }
     }
 }
@@ -103,26 +106,49 @@ static void scale_output(const es_gemm_args *g) {
             *c = g->beta == 0 ? 0 : g->beta * *c;
 }
 
-static void gemm(const es_gemm_args *g) {
+OUT_OF_LINE void gemm_in_blocks(const es_gemm_args *g) {
+    float one_panel[BLOCK_DEPTH * TILE_COLS + LINE_FLOATS], *block = NULL;
+    if (g->n > TILE_COLS && (g->m > FEW_ROWS || g->trans_a)) {
+        es_size floats = MIN(g->k, BLOCK_DEPTH) * MIN(g->n + TILE_COLS, BLOCK_COLS);
+        block = malloc((floats + LINE_FLOATS) * sizeof *block);
+    }
+    /* Without a block, for want of memory too, one panel at a time gives the same bits. */
+    gemm_packed(g, on_a_line(block ? block : one_panel), block ? BLOCK_COLS : TILE_COLS);
+    free(block);
+}
+
+static void gemm_alone(const es_gemm_args *g) {
     if (g->m <= 0 || g->n <= 0)
         return;
-    if (g->k <= 0 || g->alpha == 0) {
+    if (g->k <= 0 || g->alpha == 0)
         scale_output(g);
-    } else if (g->m == 1 && g->trans_b && !g->trans_a && g->n >= TILE_COLS) {
+    else if (g->m == 1 && g->trans_b && !g->trans_a && g->n >= ROW_COLS)
         gemm_one_row(g);
-    } else {
-        /* s390x aligns its stack to 8 bytes only, so both buffers are aligned by hand. */
-        float one_panel[BLOCK_DEPTH * TILE_COLS + LINE_FLOATS], *block = NULL;
-        if (g->n > TILE_COLS && (g->m > FEW_ROWS || g->trans_a)) {
-            es_size floats = MIN(g->k, BLOCK_DEPTH) * MIN(g->n + TILE_COLS, BLOCK_COLS);
-            block = malloc((floats + LINE_FLOATS) * sizeof *block);
-        }
-        /* Without a block, for want of memory too, one panel at a time gives the same bits. */
-        float *scratch = block ? block : one_panel;
-        scratch += -((uintptr_t)scratch / sizeof *scratch) % LINE_FLOATS;
-        gemm_packed(g, scratch, block ? BLOCK_COLS : TILE_COLS);
-        free(block);
-    }
+    else if (!(is_better_turned(g) && gemm_turned(g)))
+        gemm_in_blocks(g);
+}
+
+static void gemm_some_rows(const void *args, int part, es_size start, es_size end) {
+    (void)part;
+    es_gemm_args g = *(const es_gemm_args *)args;
+    g.m = end - start, g.a += start * (g.trans_a ? 1 : g.lda), g.c += start * g.ldc;
+    gemm_alone(&g);
+}
+
+static void gemm_some_columns(const void *args, int part, es_size start, es_size end) {
+    (void)part;
+    es_gemm_args g = *(const es_gemm_args *)args;
+    g.n = end - start, g.b += start * (g.trans_b ? g.ldb : 1), g.c += start;
+    gemm_alone(&g);
+}
+
+/* Threads split the longer side of the result, and never k. */
+static void gemm(const es_gemm_args *g) {
+    const double work = (double)g->m * g->n * g->k;
+    if (g->m > g->n)
+        es_share(gemm_some_rows, g, es_threads(), g->m, TILE_COLS, work);
+    else
+        es_share(gemm_some_columns, g, es_threads(), g->n, TILE_COLS, work);
 }
 
 /* c = a b for contiguous doubles, one fused multiply-add per k, in order. */

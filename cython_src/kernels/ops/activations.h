@@ -46,9 +46,8 @@ INLINE float dish_slope_of(float x) {
     return x / sqrtf(base) - 0.5f * x * square / powf(base, 1.5f) + 0.5f;
 }
 
-/* y = function(x). Only Mish has a threshold, from which on it is the identity. */
-static void activate(es_function function, const float *x, es_size count, float threshold,
-                     float *restrict y) {
+static void activate_alone(es_function function, const float *x, es_size count, float threshold,
+                           float *restrict y) {
 #define EACH(expression)                                                                      \
     for (es_size i = 0; i < count; i++) y[i] = expression;                                    \
     break
@@ -66,6 +65,27 @@ static void activate(es_function function, const float *x, es_size count, float 
     case ES_INVERSE_ROOT: EACH(powf(x[i], -0.5f));
     }
 #undef EACH
+}
+
+typedef struct {
+    es_function function;
+    float threshold;
+    const float *x;
+    float *y;
+} activation;
+
+static void activate_part(const void *args, int part, es_size start, es_size end) {
+    (void)part;
+    const activation *a = args;
+    activate_alone(a->function, a->x + start, end - start, a->threshold, a->y + start);
+}
+
+/* y = function(x). Only Mish has a threshold, from which on it is the identity. */
+static void activate(es_function function, const float *x, es_size count, float threshold,
+                     float *y) {
+    enum { GRAIN = 1024, MULTIPLY_ADDS_EACH = 32 };
+    es_share(activate_part, &(activation){function, threshold, x, y}, es_threads(), count, GRAIN,
+             (double)MULTIPLY_ADDS_EACH * count);
 }
 
 /* y = exp(x - max(x)) / sum(exp(x - max(x))), by row. */

@@ -1,4 +1,7 @@
 /* Layer normalisation, rounded after each step as Thinc's NumPy expressions are. */
+#ifndef ES_LAYER_NORM_H
+#define ES_LAYER_NORM_H
+
 #include "sums.h"
 
 /* What the forward pass leaves for the backward one, for each row. */
@@ -42,3 +45,5 @@ static void backprop_layer_norm(const float *dy, const float *x, const float *mo
         }
     }
 }
+
+#endif

@@ -10,6 +10,8 @@ static void axpy(int count, float alpha, const float *x, int x_step, float *y, i
         for (; i + 4 * LANES <= count; i += 4 * LANES)
             UNROLLED for (int j = 0; j < 4; j++)
                 ((vec *)(y + i))[j] = fused(scale, ((const vec *)(x + i))[j], ((vec *)(y + i))[j]);
+        for (; LANES > 4 && i + LANES <= count; i += LANES)
+            *(vec *)(y + i) = fused(scale, *(const vec *)(x + i), *(vec *)(y + i));
     }
     for (; i < count; i++) y[i * y_step] = fmaf(alpha, x[i * x_step], y[i * y_step]);
 }

@@ -2,6 +2,15 @@
 #ifndef ES_SUMS_H
 #define ES_SUMS_H
 
+/* There are eight running sums, however wide the vectors are. */
+#if LANES > 8
+#define NARROW_LANES 8
+typedef float narrow_vec __attribute__((vector_size(32), aligned(4), may_alias));
+#else
+#define NARROW_LANES LANES
+typedef vec narrow_vec;
+#endif
+
 static float pairwise(const float *x, es_size count) {
     if (count > 128) {
         es_size half = count / 16 * 8;
@@ -11,13 +20,14 @@ static float pairwise(const float *x, es_size count) {
     es_size i = 0;
     if (count >= 8) {
         union {
-            vec vectors[8 / LANES];
+            narrow_vec vectors[8 / NARROW_LANES];
             float at[8];
         } sums;
-        UNROLLED for (int j = 0; j < 8 / LANES; j++) sums.vectors[j] = ((const vec *)x)[j];
+        UNROLLED for (int j = 0; j < 8 / NARROW_LANES; j++)
+            sums.vectors[j] = ((const narrow_vec *)x)[j];
         for (i = 8; i + 8 <= count; i += 8)
-            UNROLLED for (int j = 0; j < 8 / LANES; j++)
-                sums.vectors[j] += ((const vec *)(x + i))[j];
+            UNROLLED for (int j = 0; j < 8 / NARROW_LANES; j++)
+                sums.vectors[j] += ((const narrow_vec *)(x + i))[j];
         total = ((sums.at[0] + sums.at[1]) + (sums.at[2] + sums.at[3])) +
                 ((sums.at[4] + sums.at[5]) + (sums.at[6] + sums.at[7]));
     }

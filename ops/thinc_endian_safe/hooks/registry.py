@@ -29,7 +29,7 @@ from .byte_order import (
     vectors,
     weights,
 )
-from .speed import parser_loop
+from .speed import fused_layers, parser_loop
 
 HOOKS = (
     weights.HOOK,
@@ -58,4 +58,5 @@ HOOKS = (
     transformers.HOOK,
     without_pytorch.HOOK,
     parser_loop.HOOK,
+    fused_layers.HOOK,
 )

@@ -1,50 +1,47 @@
-"""spaCy's greedy parser, stepped with the GIL held.
+"""spaCy's greedy parser, stepped by compiled code that holds the GIL for the transitions.
 
 spaCy's loop releases the GIL, and its state methods then take it back about a thousand times
 per word, only to look for an exception. With the GIL held, each of those is a counter increment.
 """
 
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-import numpy
-
 from .. import _kernels, backend
+from . import recognition
 
 
 def can_run(model: Any) -> bool:
     # Without maxout and an upper layer, spaCy's two routes to the scores compute different things.
     return (
         isinstance(model.ops, backend.EndianSafeOps)
-        and model.name == "parser_model"
+        and recognition.kind_of_function(model._func) == "parser_model"
         and model.attrs["has_upper"]
-        and model.get_ref("lower").get_dim("nP") > 1
+        and model.layers[1].get_dim("nP") > 1
     )
 
 
 def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     """The final state of each document."""
     import thinc.model
+    from spacy.ml.parser_model import ParserStepModel
 
     parser._ensure_labels_are_added(docs)
     thinc.model.set_dropout_rate(parser.model, drop)
     states = parser.moves.init_batch(docs)
-    step = parser.model.predict(docs)
-    # All that state2vec asks of its ops, without the layers of Python around each call.
-    step.state2vec.ops = step.state2vec.numpy_ops = SimpleNamespace(
-        cblas=parser.model.ops.cblas, maxout=_kernels.parser_maxout, asarray=lambda which: which
+    tok2vec, lower, *_, upper = parser.model.layers
+    features = lower.predict(tok2vec.predict(docs))
+    # All that get_token_ids asks of its object.
+    step = SimpleNamespace(state2vec=SimpleNamespace(nF=features.shape[1]))
+    _kernels.parse(
+        [state for state in states if not state.is_final()],
+        partial(ParserStepModel.get_token_ids, step),
+        parser.transition_states,
+        features,
+        lower.get_param("b"),
+        upper.get_param("W"),
+        upper.get_param("b"),
+        list(parser.model.attrs["unseen_classes"] or ()),
     )
-    weights, bias = (step.vec2scores.get_param(name) for name in ("W", "b"))
-    unseen = numpy.flatnonzero(step._class_mask == 0)
-
-    active = [state for state in states if not state.is_final()]
-    while active:
-        hidden = step.state2vec.predict(step.get_token_ids(active))
-        scores = _kernels.affine(hidden, weights, bias)
-        if len(unseen):
-            # spaCy's running minimum passes over any NaN but one that it starts from.
-            first = scores[0, 0]
-            scores[:, unseen] = first if first != first else numpy.fmin.reduce(scores, None)
-        active = parser.transition_states(active, scores)
-    step.clear_memory()
     return states

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...inference import parser_steps
-from ...patching.patches import Patch, require, wrap
+from ...inference import parser_steps, recognition
+from ...patching.functions import defined_in
+from ...patching.patches import Patch, SetEntry, require, wrap
 from ..hook import SPEED, Hook, Part, StepAside
 
 
@@ -22,17 +23,24 @@ def _patches(module: Any) -> list[Patch]:
     return [wrap(module.Parser, "greedy_parse", _greedy_parse)]
 
 
+def _model_patches(module: Any) -> list[Patch]:
+    return [SetEntry(recognition.KINDS, defined_in(module, "forward"), "parser_model")]
+
+
 _STEPS = {
     "spacy/pipeline/transition_parser.pyx": "Parser.greedy_parse Parser._parseC "
     "Parser.transition_states",
-    "spacy/ml/parser_model.pyx": "get_c_weights predict_states ParserStepModel.get_token_ids "
-    "precompute_hiddens.begin_update precompute_hiddens._maxout_nonlinearity",
+    "spacy/ml/parser_model.pyx": "get_c_weights predict_states sum_state_features "
+    "ParserStepModel.__init__ ParserStepModel.get_token_ids precompute_hiddens.__init__",
     "thinc/backends/linalg.pxd": "Vec.arg_max",
 }
 
 HOOK = Hook(
     "parser_loop",
     SPEED,
-    "the parser and NER step without GIL traffic",
-    [Part("spacy.pipeline.transition_parser", _patches, _STEPS)],
+    "the parser and NER step in compiled code, without GIL traffic",
+    [
+        Part("spacy.ml.tb_framework", _model_patches, {"spacy/ml/tb_framework.py": "forward"}),
+        Part("spacy.pipeline.transition_parser", _patches, _STEPS),
+    ],
 )

@@ -1,0 +1,49 @@
+# The steps of spaCy's greedy parser.
+
+from cpython.exc cimport PyErr_CheckSignals
+
+
+def parse(list states, tokens_of, advance, features, hidden_bias, W, b, unseen):
+    """Steps the states until none is left.
+
+    `tokens_of(states)` gives the tokens that each state looks at, and `advance(states, scores)`
+    gives the states that go on. `features` is the precomputed lower layer, W and b are the upper
+    one, and the classes in `unseen` get the lowest score.
+    """
+    cdef Array table = readable(features, FLOAT32, "features", 4)
+    cdef Array lower_bias = readable(hidden_bias, FLOAT32, "the hidden bias")
+    cdef Array weights = readable(W, FLOAT32, "W", 2), bias = readable(b, FLOAT32, "b")
+    cdef es_parser_args args
+    args.feature_count, args.width, args.pieces = table.dim(1), table.dim(2), table.dim(3)
+    args.classes = weights.dim(0)
+    if not (table.count() and args.classes):
+        raise ValueError("the parser has no features or no classes")
+    check_shape(lower_bias.array, (args.width, args.pieces), "the hidden bias")
+    check_shape(weights.array, (args.classes, args.width), "W")
+    check_shape(bias.array, (args.classes,), "b")
+    cdef Array unseen_classes = row_indices(unseen, args.classes, False, 1)
+    cdef size most_states = len(states), i
+    cdef Array panels = allocate((args.classes + ES_MOST_PANEL_ROWS) * args.width + ES_SPARE_FLOATS)
+    cdef Array hidden = allocate((most_states + args.pieces, args.width)), scores = None, tokens
+    args.features, args.hidden_bias = table.floats(), lower_bias.floats()
+    args.class_bias, args.panels, args.hidden = bias.floats(), panels.floats(), hidden.floats()
+    args.unseen, args.unseen_count = <int64_t *>unseen_classes.view.buf, unseen_classes.count()
+
+    cdef const es_kernel_set *chosen = kernels  # The panels fit this set alone.
+    cdef int32_t *token
+    chosen.pack_classes(&args, weights.floats())
+    while states:
+        tokens = readable(tokens_of(states), INT32, "tokens", 2)
+        token = <int32_t *>tokens.view.buf
+        if not tokens.dim(0) == len(states) <= most_states or tokens.dim(1) != args.feature_count:
+            raise ValueError(f"the parser's states gave tokens of shape {tokens.array.shape}")
+        for i in range(tokens.count()):
+            if token[i] >= table.dim(0) - 1:
+                raise IndexError(f"the parser looks at token {token[i]} of {table.dim(0) - 1}")
+        if scores is None or scores.dim(0) != tokens.dim(0):
+            scores = allocate((tokens.dim(0), args.classes))
+        # Other threads get their turn here, and Ctrl-C too.
+        with nogil:
+            chosen.score_states(&args, token, tokens.dim(0), scores.floats())
+        PyErr_CheckSignals()
+        states = advance(states, scores.array)

@@ -1,0 +1,48 @@
+"""Tells Thinc's own layers from any that were replaced, wrapped or given other ops.
+
+Nothing is remembered about a model. So every change to it is seen, and none of this is pickled.
+"""
+
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any
+
+from .. import backend
+
+# The kind of each forward function whose logic we have read. The hooks fill it.
+KINDS: dict[Callable[..., Any], str] = {}
+
+MaxoutLayer = tuple[Any, Any, Any, Any]  # A maxout's W and b, and a layer norm's G and b.
+
+
+def kind(node: Any) -> str | None:
+    ops = node.ops
+    is_ours = type(ops) is backend.EndianSafeOps and ops.use_blis
+    return kind_of_function(node._func) if is_ours else None
+
+
+def kind_of_function(forward: Callable[..., Any]) -> str | None:
+    return KINDS.get(forward) if type(forward) is FunctionType else None
+
+
+def in_sequence(nodes: Sequence[Any]) -> tuple[list[str | None], list[Any]]:
+    """The kinds and the layers that run one after another in prediction, however they nest."""
+    kinds, steps, pending = [], [], list(reversed(nodes))
+    while pending:
+        node = pending.pop()
+        found = kind(node)
+        if found == "chain":
+            pending += reversed(node.layers)
+        elif found != "dropout":
+            kinds.append(found)
+            steps.append(node)
+    return kinds, steps
+
+
+def maxout_layer(maxout: Any, norm: Any) -> MaxoutLayer | None:
+    try:
+        W, b = maxout.get_param("W"), maxout.get_param("b")
+        fits = W.shape == (maxout.get_dim("nO"), maxout.get_dim("nP"), maxout.get_dim("nI"))
+        return (W, b, norm.get_param("G"), norm.get_param("b")) if fits else None
+    except (KeyError, ValueError):  # It is not initialised, which Thinc says better.
+        return None
