@@ -12,6 +12,7 @@ from support.command import endian_safe
 from support.damage import mutations
 from support.helpers import DATA
 from support.saved_pipelines import add, copy_with_changed_weight
+from thinc_endian_safe import _kernels
 from thinc_endian_safe.tools.parity import recordfile
 from thinc_endian_safe.tools.parity.compare import Level, compare_arrays
 
@@ -42,6 +43,28 @@ def test_a_record_of_format_1_still_verifies(pipeline):
     report = endian_safe("verify", pipeline, DATA / "format-1.record", "--exact", "--json")
     assert (report["verdict"], report["documents"]) == ("bit-identical", 2)
     assert report["recorded"]["host"]["backend"] == "numpy"
+
+
+@pytest.mark.parametrize("kernel, path", [("embed", "tok2vec.0"), ("encode_windows", "tok2vec.1")])
+def test_a_fault_in_the_fused_path_is_found_and_named(
+    pipeline, record, tmp_path, monkeypatch, kernel, path
+):
+    sound = getattr(_kernels, kernel)
+
+    def faulty(*arguments):
+        result = sound(*arguments)
+        result[0][0] += 0.5
+        return result
+
+    monkeypatch.setattr(_kernels, kernel, faulty)
+    report = endian_safe("verify", pipeline, record, "--json", expect=1)
+    first = report["first_divergence"]
+    assert (first["layer"], first["path"]) == ("fused path", path)
+    assert report["different_documents"] == 3
+    said = endian_safe(
+        "record", pipeline, record.with_suffix(".txt"), "-o", tmp_path / "r", expect=2
+    )
+    assert f"the fused path at {path} differs" in said and not (tmp_path / "r").exists()
 
 
 class Tags(HTMLParser):

@@ -9,26 +9,37 @@ from typing import Any
 import numpy
 
 from ...disk import digests, folders
-from ...inference import plugins
+from ...inference import fused, plugins
 from ...inference.transformer.architecture import Unsupported
 from ...model_tree import does_work, layers_by_path
 from .. import host
 from . import annotations
+from .compare import Gap, compare_calls
 from .recordfile import Frame
 
 
 class Observer:
-    """Loads a pipeline of its own, and taps each layer that does work."""
+    """Loads a pipeline of its own, and taps each layer that does work.
+
+    Where production runs a block of layers fused, the pipeline gets the fused result here too. The
+    block then runs again layer by layer, for the taps, and the two results are compared.
+    """
 
     def __init__(self, pipeline: str, code: Path | None) -> None:
         self.name, self.nlp = pipeline, _load(pipeline, code)
-        self.layers = {p: n for p, n in layers_by_path(self.nlp).items() if does_work(n)}
+        nodes = layers_by_path(self.nlp)
+        self.layers = {path: node for path, node in nodes.items() if does_work(node)}
         self._stages = {path: _stages_inside(node) for path, node in self.layers.items()}
         self.calls: list[Frame] = []  # Of the last batch, as far as it got.
+        self.departures: list[tuple[Frame, Gap]] = []  # Fused results unlike their layers'.
         self._sampled = False
         self._opaque_types: set[str] = set()
+        blocks = {path: node for path, node in nodes.items() if fused.recognise(node)}
+        self._untapped = {id(node): node._func for node in self.layers.values()}
         for path, node in self.layers.items():
             node._func = self._tap(path, node._func)
+        for path, node in blocks.items():
+            node._func = self._both_ways(path, node)
 
     def header(self) -> Frame:
         from ..check import gemm_is_right
@@ -58,7 +69,7 @@ class Observer:
 
     def run(self, texts: list[str], places: list[str], sampled: bool) -> Frame:
         """One batch. Each layer's output is kept whole if `sampled`, and always as a digest."""
-        self.calls, self._sampled = [], sampled
+        self.calls, self.departures, self._sampled = [], [], sampled
         docs = self.nlp.pipe(texts, batch_size=len(texts))
         documents = [
             {"text": text, "place": place, **annotations.describe(doc, self._opaque_types)}
@@ -86,19 +97,43 @@ class Observer:
 
         return tapped
 
+    def _both_ways(self, path: str, block: Any) -> Callable[..., Any]:
+        forward = block._func
+        taps = [(node, node._func) for node in block.walk() if id(node) in self._untapped]
+
+        def compared(model: Any, X: Any, is_train: bool) -> Any:
+            try:
+                for node, _ in taps:
+                    node._func = self._untapped[id(node)]
+                result = forward(model, X, is_train=is_train)
+            finally:
+                for node, tap in taps:
+                    node._func = tap
+            layered, ours = (
+                _call(path, "fused path", output, keep_outputs=True)
+                for output in (forward(model, X, is_train=is_train)[0], result[0])
+            )
+            if ours["digest"] != layered["digest"]:
+                self.departures.append((ours, compare_calls(layered, ours, True, 0)[0]))
+            return result
+
+        return compared
+
     def _note(self, path: str, layer: str, output: Any) -> None:
-        arrays = list(_arrays_in(output))
-        summary = "".join(f"{a.dtype.name}{a.shape}{digests.of_array(a)}" for a in arrays)
-        self.calls.append(
-            {
-                "path": path,
-                "layer": layer,
-                "dtypes": list(dict.fromkeys(array.dtype.name for array in arrays)),
-                "digest": hashlib.sha256(summary.encode()).hexdigest()[:32],
-                # Copied, since later layers work in place.
-                "outputs": [array.copy() for array in arrays] if self._sampled else [],
-            }
-        )
+        self.calls.append(_call(path, layer, output, self._sampled))
+
+
+def _call(path: str, layer: str, output: Any, keep_outputs: bool) -> Frame:
+    arrays = list(_arrays_in(output))
+    summary = "".join(f"{a.dtype.name}{a.shape}{digests.of_array(a)}" for a in arrays)
+    return {
+        "path": path,
+        "layer": layer,
+        "dtypes": list(dict.fromkeys(array.dtype.name for array in arrays)),
+        "digest": hashlib.sha256(summary.encode()).hexdigest()[:32],
+        # Copied, since later layers work in place.
+        "outputs": [array.copy() for array in arrays] if keep_outputs else [],
+    }
 
 
 def _stages_inside(node: Any) -> dict[str, dict[str, Any]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ... import settings
 from ...disk.atomic import is_replaceable, replacing
 from ..reports import ObservingHost, RecordReport
 from . import Progress, recordfile
@@ -36,6 +37,11 @@ def record(
             except Exception as error:  # A component can fail in any way.
                 place = " to ".join(dict.fromkeys([batch[0].place, batch[-1].place]))
                 raise ValueError(f"the pipeline failed on {place} of {texts}: {error}") from error
+            for call, gap in observer.departures:
+                raise ValueError(
+                    f"the fused path at {call['path']} {gap.detail} from its own layers. Report "
+                    f"this fault, and meanwhile set {settings.SKIP}=fused_layers."
+                )
             writer.write(frame)
             documents, sampled = documents + len(batch), sampled + in_sample
             tokens += sum(len(document["tokens"]["text"]) for document in frame["documents"])

@@ -86,6 +86,10 @@ class _Tally:
         except Exception as error:  # It ran on the recording host, so this is a finding.
             self.level, found = Level.DIFFERENT, []
             self.failure = f"the pipeline failed at {places[0]}: {type(error).__name__}: {error}"
+        # These come first, because the layers after them only pass their difference on.
+        for call, gap in observer.departures:
+            gap = gap._replace(detail=f"{gap.detail} from its own layers on this host")
+            self._add_gap(batch, call, gap, ", ".join(call["dtypes"]))
         self._add_calls(batch, observer.calls)
         for was, now in zip(documents, found):
             self._add_document(was, now)
@@ -100,15 +104,16 @@ class _Tally:
                 gap, dtype = compare_calls(call, again, batch["sampled"], self.tolerance)
             else:
                 gap, dtype = Gap(Level.DIFFERENT, detail="did not run"), ", ".join(call["dtypes"])
-            row = _divergence(
-                call["layer"], call["path"], dtype, gap, batch["documents"][0]["place"]
-            )
-            self.level = max(self.level, gap.level)
-            self._first_by_level.setdefault(gap.level, row)
-            worst = self._worst_by_layer.setdefault(call["path"], (gap, row))[0]
-            # A measured gap says more than a digest that differs.
-            if gap.severity > worst.severity if batch["sampled"] else gap.level > worst.level:
-                self._worst_by_layer[call["path"]] = gap, row
+            self._add_gap(batch, call, gap, dtype)
+
+    def _add_gap(self, batch: Frame, call: Frame, gap: Gap, dtype: str) -> None:
+        row = _divergence(call["layer"], call["path"], dtype, gap, batch["documents"][0]["place"])
+        self.level = max(self.level, gap.level)
+        self._first_by_level.setdefault(gap.level, row)
+        worst = self._worst_by_layer.setdefault(call["path"], (gap, row))[0]
+        # A measured gap says more than a digest that differs.
+        if gap.severity > worst.severity if batch["sampled"] else gap.level > worst.level:
+            self._worst_by_layer[call["path"]] = gap, row
 
     def _add_document(self, recorded: Frame, found: Frame) -> None:
         self.documents += 1
