@@ -9,12 +9,13 @@ import numpy
 from ..byteorder import to_little
 
 
-def unpack(data: Any, what: str, *, decode_arrays: bool = True) -> Any:
+def unpack(data: Any, what: str, *, decode_arrays: bool = True, **options: Any) -> Any:
     """As `srsly.msgpack_loads`, but every failure is a ValueError that names `what`."""
     from srsly import msgpack  # Not above: the hooks import this module while srsly loads.
 
     # With a hook of our own srsly leaves out its decoders. Tuples can be the keys of a map.
-    options = {} if decode_arrays else {"object_pairs_hook": dict, "use_list": False}
+    if not decode_arrays:
+        options.update(object_pairs_hook=dict, use_list=False)
     try:
         return msgpack.unpackb(data, raw=False, **options)
     except Exception as error:  # The decoders of arrays can raise almost anything.

@@ -18,9 +18,13 @@ def weights_key(message: Any) -> str | None:
     """Where the weights are, if this is a shim's map and it has any. TorchScript says "model"."""
     if isinstance(message, dict) and "config" in message:
         for key in ("state", "model"):
-            if isinstance(message.get(key), bytes) and message[key]:
+            if isinstance(message.get(key), (bytes, memoryview)) and message[key]:
                 return key
     return None
+
+
+def looks_like_one(data: memoryview) -> bool:
+    return data[1:8] == b"\xa6config"
 
 
 def weights_in(data: Any) -> bytes | None:

@@ -17,7 +17,7 @@ import numpy
 
 from ..byteorder import PREFIX, swapped_words, to_little, to_native
 from ..errors import ByteOrderError
-from . import inert_pickle, plausibility
+from . import inert_pickle, lending, plausibility
 from .inert_pickle import Built, Name, Outside
 
 MAGIC = b"PK\3\4"
@@ -57,11 +57,11 @@ class Checkpoint:
 
     def __init__(self, data: bytes, written_in: str | None = None) -> None:
         """`written_in` is the writer's byte order, if the caller knows it."""
-        if not data.startswith(MAGIC):
+        if data[:4] != MAGIC:
             raise ValueError("the checkpoint is not a zip, as PyTorch 1.6 and later write")
         self._data, self._written_in = data, written_in
         try:
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
+            self._zip = zipfile.ZipFile(lending.ViewFile(data))
         except Exception as error:  # zipfile has many ways to fail.
             raise _corrupt(str(error)) from None
         self._entries = {each.filename.partition("/")[2]: each for each in self._zip.infolist()}

@@ -29,6 +29,15 @@ def _forward(original: Callable[..., Any], model: Any, X: Any, is_train: bool) -
     return original(model, X, is_train)
 
 
+def _from_bytes(original: Callable[..., Any], model: Any, bytes_data: bytes) -> Any:
+    """Thinc would copy the transformer's weights out of the file only to pass them on."""
+    if not any(node.shims and plugins.runner_of(node) for node in model.walk()):
+        return original(model, bytes_data)
+    from ...formats import lending, shims
+
+    return model.from_dict(lending.unpack(bytes_data, "the model", shims.looks_like_one))
+
+
 def _from_dict(original: Callable[..., Any], model: Any, msg: Any) -> Any:
     """The transformer loads first, so that if its weights do not fit, nothing has changed."""
     saved = list(msg.get("shims", ()))
@@ -41,6 +50,13 @@ def _from_dict(original: Callable[..., Any], model: Any, msg: Any) -> Any:
             weights.load(node.shims[0], saved[index][0])
             saved[index] = []
     return original(model, {**msg, "shims": saved})
+
+
+def _loading_patches(module: Any) -> list[Patch]:
+    return [
+        Redirect(defined_in(module, "Model.from_bytes"), _from_bytes),
+        wrap(module.Model, "from_dict", _from_dict),
+    ]
 
 
 def _float_of_one_item(value: Any) -> float:
@@ -71,7 +87,7 @@ HOOK = Hook(
             lambda layer: [Redirect(defined_in(layer, "forward"), _forward)],
             {"thinc/layers/pytorchwrapper.py": "forward"},
         ),
-        Part("thinc.model", lambda module: [wrap(module.Model, "from_dict", _from_dict)]),
+        Part("thinc.model", _loading_patches, {"thinc/model.py": "Model.from_bytes"}),
         Part(f"{_CURATED}.pipeline.transformer", _training_patches),
         _guard(f"{_CURATED}.models.architectures", "_convert_inputs _convert_outputs"),
         _guard(f"{_CURATED}.models.scalar_weight", "_convert_inputs _convert_outputs"),

@@ -12,6 +12,8 @@ from ..hook import BYTE_ORDER, Hook, Part
 def _from_bytes(original: Callable[..., Any], shim: Any, bytes_data: bytes) -> Any:
     from ...formats import shims  # Few programs need it.
 
+    if "torch" not in sys.modules:  # Our own reader takes either order, and needs no copy.
+        return original(shim, bytes_data)
     try:
         bytes_data = shims.in_order(bytes_data, sys.byteorder)
     except ValueError as error:
@@ -34,9 +36,9 @@ def _pickles_scripts_big_endian() -> bool:
 def _script_from_bytes(original: Callable[..., Any], shim: Any, bytes_data: bytes) -> Any:
     from ...formats import shims, torch_zip
 
-    if sys.byteorder == "big" and "torch" in sys.modules:
-        if shims.is_big_endian_script(bytes_data) != _pickles_scripts_big_endian():
-            raise ByteOrderError(torch_zip.SCRIPT_CANNOT_CROSS)
+    may_differ = sys.byteorder == "big" and "torch" in sys.modules
+    if may_differ and shims.is_big_endian_script(bytes_data) != _pickles_scripts_big_endian():
+        raise ByteOrderError(torch_zip.SCRIPT_CANNOT_CROSS)
     return _from_bytes(original, shim, bytes_data)
 
 

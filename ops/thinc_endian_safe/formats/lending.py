@@ -1,0 +1,70 @@
+"""Reads large files that are nested in one another without copying them at each level."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+from . import msgpack
+
+LEAST_BYTES = 2**20  # Anything smaller is simply copied.
+_MOST_TAGS = 100_000  # A model has a few thousand. Reading a damaged one must not take long.
+
+_BIN32, _FIXEXT4, _PLACEHOLDER = 0xC6, 0xD6, 0x4C
+# For msgpack's tags from 0xC4 on: the bytes that hold a length, and any further bytes.
+_LENGTH_BYTES = dict(zip(b"\xc4\xc5\xc6\xc7\xc8\xc9\xd9\xda\xdb", (1, 2, 4) * 3))
+_FURTHER_BYTES = dict(
+    zip(
+        range(0xC7, 0xE0),
+        (1, 1, 1, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 2, 3, 5, 9, 17, 0, 0, 0, 2, 4, 2, 4),
+    )
+)
+
+
+def unpack(data: Any, what: str, is_wanted: Callable[[memoryview], bool]) -> Any:
+    """As `msgpack.unpack`, but the large fields of bytes that are wanted are views of `data`."""
+    whole = memoryview(data)
+    kept: list[Any] = []
+    lent: list[memoryview] = []
+    copied_to = at = 0
+    # A container states only how many items follow, so the tags can be read in a row.
+    for _ in range(_MOST_TAGS):
+        if at >= len(whole):
+            break
+        tag = whole[at]
+        start = at + 1 + _LENGTH_BYTES.get(tag, 0)
+        length = tag & 0x1F if 0xA0 <= tag < 0xC0 else int.from_bytes(whole[at + 1 : start], "big")
+        end = start + length + _FURTHER_BYTES.get(tag, 0)
+        if tag == _BIN32 and LEAST_BYTES <= length <= len(whole) - start:
+            field = whole[start:end]
+            if is_wanted(field):
+                index = len(lent).to_bytes(4, "big")
+                kept += whole[copied_to:at], bytes([_FIXEXT4, _PLACEHOLDER]), index
+                lent.append(field)
+                copied_to = end
+        at = end
+    if not lent:
+        return msgpack.unpack(data, what)
+    rest = b"".join([*kept, whole[copied_to:]])
+    return msgpack.unpack(rest, what, ext_hook=lambda _, index: lent[int.from_bytes(index, "big")])
+
+
+class ViewFile(io.BytesIO):
+    """A file that reads from a view, of which BytesIO would make a copy."""
+
+    def __init__(self, view: Any) -> None:
+        self._view, self._at = memoryview(view), 0
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        end = None if size is None or size < 0 else self._at + size
+        data = bytes(self._view[self._at : end])
+        self._at += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        if whence == io.SEEK_SET and offset < 0:
+            raise ValueError(f"negative position {offset}")
+        self._at = max(0, offset + (0, self._at, len(self._view))[whence])
+        return self._at
+
+    def tell(self) -> int:
+        return self._at
