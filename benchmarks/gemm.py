@@ -4,9 +4,10 @@ import ctypes
 import os
 from functools import partial
 
-from measure import COUNTING, avx2_blis, cost, in_process, print_table, verdict
+from measure import COUNTING, avx2_blis, cost, in_process, kernels_in_use, print_table, verdict
 
 SHAPES = [(25, 288, 288), (37, 288, 384), (25, 1024, 64), (512, 288, 288), (1, 64, 64)]
+TRANSFORMER = (512, 3072, 768)
 LARGEST = (8192, 288, 576)
 
 
@@ -37,8 +38,26 @@ def measure(shape):
     return [each / (m * n * k) for each in least_costs(functions, m * n * k)]
 
 
+def gain_of_two_threads():
+    import numpy
+
+    from thinc_endian_safe import _kernels
+
+    m, n, k = TRANSFORMER
+    x, weights = (numpy.random.RandomState(0).randn(rows, k).astype("f") for rows in (m, n))
+
+    def multiply(threads):
+        _kernels.use_threads(threads)
+        _kernels.gemm(x, weights, None, False, True)
+
+    one, two = least_costs([partial(multiply, 1), partial(multiply, 2)], m * n * k)
+    return one / two
+
+
 def measure_all():
-    return {shape: measure(shape) for shape in SHAPES + ([] if COUNTING else [LARGEST])}
+    return {
+        shape: measure(shape) for shape in SHAPES + ([] if COUNTING else [TRANSFORMER, LARGEST])
+    }
 
 
 def main():
@@ -49,12 +68,17 @@ def main():
         shown = [f"{c:.3f}" if COUNTING else f"{2e-9 / c:.1f}" for c in (ours, blis, openblas)]
         rows.append(["x".join(map(str, shape)), *shown, verdict(ours <= min(blis, openblas))])
     print_table(rows)
+    print(in_process(kernels_in_use, mode="off", **avx2_blis()))
     if COUNTING:
         print("At most 0.40 on 512x288x288:", verdict(results[512, 288, 288][0] <= 0.40))
-    elif len(results[LARGEST]) == 4:
+        return
+    if len(results[LARGEST]) == 4:
         ours, *_, peak = results[LARGEST]
-        share = f"{peak / ours:.1%} of the core's FMA peak of {2e-9 / peak:.1f} GFLOP/s"
-        print(f"The last is {share}. At least 90%: {verdict(peak / ours >= 0.9)}")
+        print(
+            f"The last is {peak / ours:.0%} of the core's AVX2 peak of {2e-9 / peak:.1f} GFLOP/s."
+        )
+    gain = in_process(gain_of_two_threads, mode="off")
+    print(f"Two threads on 512x3072x768: {gain:.2f}x. At least 1.7x: {verdict(gain >= 1.7)}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What the benchmarks share: the meter, fresh processes, memory, and tables."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -32,7 +33,7 @@ def cost(function, calls=1):
 
 def in_process(function, *arguments, mode, **variables):
     """Call a function in a new process, with THINC_ENDIAN_SAFE=mode and one BLAS thread."""
-    variables.update(THINC_ENDIAN_SAFE=mode, OPENBLAS_NUM_THREADS="1")
+    variables.update(THINC_ENDIAN_SAFE=mode, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     spawn = multiprocessing.get_context("spawn")
     with mock.patch.dict(os.environ, variables), ProcessPoolExecutor(1, spawn) as pool:
         return pool.submit(function, *arguments).result()
@@ -41,6 +42,27 @@ def in_process(function, *arguments, mode, **variables):
 def avx2_blis():
     """Variables that give stock BLIS its AVX2 kernel, even on a CPU that it does not recognise."""
     return {"LD_PRELOAD": os.environ["AVX2_BLIS"]} if "AVX2_BLIS" in os.environ else {}
+
+
+def kernels_in_use():
+    """Which code each peer runs on this CPU."""
+    import blis.cy
+    import numpy  # noqa: F401  It loads OpenBLAS.
+    import threadpoolctl
+
+    from thinc_endian_safe import _kernels
+
+    found = {"Ours": _kernels.current_kernel()}
+    library = ctypes.CDLL(blis.cy.__file__)
+    if "AVX2_BLIS" in os.environ and os.environ["AVX2_BLIS"] == os.environ.get("LD_PRELOAD"):
+        found["BLIS"] = "haswell, forced"
+    elif hasattr(library, "bli_arch_string"):
+        library.bli_arch_string.restype = ctypes.c_char_p
+        found["BLIS"] = library.bli_arch_string(library.bli_arch_query_id()).decode()
+    for each in threadpoolctl.threadpool_info():
+        if each["internal_api"] == "openblas":
+            found["OpenBLAS"] = each["architecture"]
+    return "Kernels. " + "; ".join(f"{peer}: {name}" for peer, name in found.items())
 
 
 def peak_memory():

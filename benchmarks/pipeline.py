@@ -4,7 +4,16 @@ import re
 from functools import partial
 from pathlib import Path
 
-from measure import COUNTING, avx2_blis, cost, in_process, peak_memory, print_table, verdict
+from measure import (
+    COUNTING,
+    avx2_blis,
+    cost,
+    in_process,
+    kernels_in_use,
+    peak_memory,
+    print_table,
+    verdict,
+)
 
 PARAGRAPHS = Path(__file__).with_name("texts.txt").read_text("utf8").splitlines()
 SENTENCES = [text for paragraph in PARAGRAPHS for text in re.split(r"(?<=\.) ", paragraph)]
@@ -84,6 +93,8 @@ def main():
             rows.append(["Its peak memory", *shown, f"{share:.0%}"])
             targets.append(f"Peak memory, at most 105%: {verdict(share <= 1.05)}")
     print_table(rows)
+    for name, peer in list(peers.items())[1:]:
+        print(f"{name}.", in_process(kernels_in_use, **peer))
     print(*targets, sep="\n")
 
 
