@@ -6,14 +6,19 @@
 from libc.string cimport memcpy, memset
 
 
+cdef Array if_typed(data, dtype):
+    """A usable array if `data` is an array of this type, in any layout. Otherwise None."""
+    cdef Array held = if_usable(data, dtype)
+    if held is None and type(data) is ndarray and data.dtype.newbyteorder("=") == dtype:
+        return readable(data, dtype, "")
+    return held
+
+
 cdef bint describe_layer(es_maxout_layer *layer, tuple parameters, list held) except -1:
-    for each in parameters:
-        if type(each) is not ndarray or each.dtype.char != "f":
-            return False
-    cdef Array weights = readable(parameters[0], FLOAT32, "W")
-    cdef Array bias = readable(parameters[1], FLOAT32, "b")
-    cdef Array gain = readable(parameters[2], FLOAT32, "G")
-    cdef Array shift = readable(parameters[3], FLOAT32, "b")
+    cdef Array weights, bias, gain, shift
+    weights, bias, gain, shift = [if_typed(each, FLOAT32) for each in parameters]
+    if weights is None or bias is None or gain is None or shift is None:
+        return False
     held.append((weights, bias, gain, shift))
     if weights.view.ndim != 3 or gain.view.ndim != 1 or shift.view.ndim != 1:
         return False
@@ -46,7 +51,7 @@ def embed(features, list tables, extra, tuple layer):
     cdef es_encoder_args args
     memset(&args, 0, sizeof(args))
     cdef list held = []
-    cdef Array keys = if_usable(features, UINT64), x = if_usable(extra, FLOAT32), vectors
+    cdef Array keys = if_typed(features, UINT64), x = if_typed(extra, FLOAT32), vectors
     if keys is None or x is None or not tables or not describe_layer(&args.layer, layer, held):
         return None
     if keys.view.ndim != 2 or x.view.ndim != 2 or keys.dim(0) != x.dim(0):
@@ -59,7 +64,7 @@ def embed(features, list tables, extra, tuple layer):
     cdef size inputs = args.x_width
     args.tables, args.table_count = table, len(tables)
     for array, column, seed in tables:
-        vectors = if_usable(array, FLOAT32)
+        vectors = if_typed(array, FLOAT32)
         if vectors is None or vectors.view.ndim != 2 or not 0 < vectors.dim(0) <= 0xFFFFFFFF:
             return None
         if not (0 <= column < args.feature_count and 0 <= seed <= 0xFFFFFFFF):
@@ -119,7 +124,7 @@ def encode_windows(sequences, size pad, list layers):
             return None
         reach_left += reach
 
-    cdef list sources = [if_usable(each, FLOAT32) for each in sequences]
+    cdef list sources = [if_typed(each, FLOAT32) for each in sequences]
     cdef size count = len(sources), width = layer.width, total = pad
     cdef Array span_array = allocate((count, 2), INT64)
     cdef int64_t *spans = <int64_t *>span_array.view.buf

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import NumpyOps, Relu, chain
 
-from support.helpers import same_bits, using_threads
+from support.helpers import foreign, same_bits, using_threads
 from support.known_answers import noise, with_noise
 from thinc_endian_safe import EndianSafeOps, _kernels
 from thinc_endian_safe.inference import recognition
@@ -193,6 +193,15 @@ def test_training_is_not_fused_and_a_prediction_still_has_its_gradient():
         expected = gradient(is_train=True)
     assert not calls and expected.any()
     same_bits(gradient(is_train=False), expected)
+
+
+def test_weights_that_were_swapped_or_unpickled_are_fused_too():
+    model = make_model(vectors=True)
+    assert_like_the_layers(pickle.loads(pickle.dumps(model)), make_docs([5]))
+    for node in model.walk():
+        for name in node.param_names:
+            node.set_param(name, foreign(node.get_param(name)))
+    assert_like_the_layers(model, make_docs([5]))
 
 
 def test_nothing_of_it_enters_a_pickle():
