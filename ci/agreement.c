@@ -54,7 +54,7 @@ static void encoder(caller *c) {
 }
 
 static void parser(caller *c) {
-    enum { STATES = 3, WIDTH = 20, CLASSES = 19 };
+    enum { STATES = 3, WIDTH = 40, CLASSES = 19 };
     const int32_t tokens[] = {0, -1, 3, 2, -1, -1};
     const es_parser_args p = {2, WIDTH, 2, CLASSES, 1, input(c, 10, 2 * WIDTH), input(c, WIDTH, 2),
                               input(c, 1, CLASSES), (int64_t[]){4}, zeros(4096), zeros(4096)};

@@ -48,9 +48,9 @@ typedef struct {
     uint32_t rows, seed;
 } es_hash_table;
 
-/* Runs a layer for the listed rows of `out`. With tables, a row's input is what they give for its
- * features, followed by its row of x. Without, it is the window of x within `reach` of the row,
- * and the row of x is added to the result. */
+/* Runs a layer for the listed rows of `out`, which ascend. With tables, a row's input is what they
+ * give for its features, followed by its row of x. Without, it is the window of x within `reach`
+ * of the row, and the row of x is added to the result. */
 typedef struct {
     es_maxout_layer layer;
     const es_hash_table *tables;

@@ -1,6 +1,17 @@
 /* What follows the product in a layer of spaCy's encoders, while one panel's sums are in cache. */
 #include "ops/layer_norm.h"
 
+/* a > b ? a : b, in each lane. */
+INLINE vec greater(vec a, vec b) {
+#if LANES == 1
+    return a > b ? a : b;
+#else
+    typedef int32_t mask __attribute__((vector_size(sizeof(vec))));
+    const mask takes_a = (mask)(a > b);
+    return (vec)((takes_a & (mask)a) | (~takes_a & (mask)b));
+#endif
+}
+
 /* best[j][lane] = the greatest of sums[j * pieces + p][lane] + bias[j * pieces + p]. Ties and NaN
  * go as in maxout.h. */
 INLINE void best_pieces_of(const es_size pieces, const float *sums, const float *bias,
@@ -8,21 +19,21 @@ INLINE void best_pieces_of(const es_size pieces, const float *sums, const float 
     const int backwards = pieces <= 3;
     const es_size start = backwards ? pieces - 1 : 0;
     for (es_size j = 0; j < width; j++, sums += pieces * TILE_COLS, bias += pieces)
-        _Pragma("GCC unroll 1") for (int lane = 0; lane < TILE_COLS; lane++) {
-            float top = sums[start * TILE_COLS + lane] + bias[start];
+        UNROLLED for (int v = 0; v < TILE_VECS; v++) {
+            vec top = ((const vec *)sums)[start * TILE_VECS + v] + splat(bias[start]);
             for (es_size step = 1; step < pieces; step++) {
                 const es_size piece = backwards ? start - step : step;
-                const float rival = sums[piece * TILE_COLS + lane] + bias[piece];
-                top = backwards ? (top > rival ? top : rival) : (rival > top ? rival : top);
+                const vec rival = ((const vec *)sums)[piece * TILE_VECS + v] + splat(bias[piece]);
+                top = backwards ? greater(top, rival) : greater(rival, top);
             }
-            best[j * TILE_COLS + lane] = top;
+            ((vec *)best)[j * TILE_VECS + v] = top;
         }
 }
 
 /* y[i] = layer_norm(maxout(x[i] W' + b)), for at most TILE_COLS rows. */
-static void run_maxout_layer(const es_maxout_layer *l, const float *x, es_size rows, float *panel,
-                             float *sums, float *y) {
-    turn_rows(x, l->inputs, rows, l->inputs, panel);
+static void run_maxout_layer(const es_maxout_layer *l, const float *x, es_size ldx, es_size rows,
+                             float *panel, float *sums, float *y) {
+    turn_rows(x, ldx, rows, l->inputs, panel);
     for (es_size k0 = 0; k0 < l->inputs; k0 += BLOCK_DEPTH)
         multiply_panel(l->weights, l->inputs, l->width * l->pieces, k0, l->inputs, panel, rows,
                        sums);

@@ -31,7 +31,6 @@ INLINE void tile_of(const int rows, const int vecs, es_size depth, const float *
     const float *a[TILE_ROWS];
     UNROLLED for (int i = 0; i < rows; i++) {
         a[i] = first_row + i * lda;
-        __builtin_prefetch(c + i * ldc + vecs * LANES - 1, 1);
         UNROLLED for (int j = 0; j < vecs; j++) sums[i][j] = splat(0);
     }
     for (es_size turns = depth / turn; turns > 0; turns--) {
@@ -41,6 +40,7 @@ INLINE void tile_of(const int rows, const int vecs, es_size depth, const float *
             OPAQUE(a[i]);
         }
         panel += turn * TILE_VECS;
+        OPAQUE(panel);
     }
     _Pragma("GCC unroll 1") for (es_size k = 0; k < depth % turn; k++)
         tile_step(rows, vecs, 0, sums, a, k, panel);
@@ -59,9 +59,12 @@ typedef void (*tile_function)(es_size, const float *, es_size, const float *, fl
 #define DEFINE_TILE(rows, vecs)                                                               \
     static void tile_##rows##x##vecs(es_size depth, const float *a, es_size lda,              \
                                      const float *panel, float *c, es_size ldc, int add) {    \
-        if (rows <= TILE_ROWS && vecs <= TILE_VECS)                                           \
-            tile_of(MIN(rows, TILE_ROWS), MIN(vecs, TILE_VECS), depth, a, lda,                \
-                    (const vec *)panel, c, ldc, add);                                         \
+        if (rows > TILE_ROWS || vecs > TILE_VECS)                                             \
+            return;                                                                           \
+        UNROLLED for (int i = 0; i < rows; i++)                                               \
+            __builtin_prefetch(c + i * ldc + vecs * LANES - 1, 1);                            \
+        tile_of(MIN(rows, TILE_ROWS), MIN(vecs, TILE_VECS), depth, a, lda,                    \
+                (const vec *)panel, c, ldc, add);                                             \
     }
 #define NAME_TILE(rows, vecs) [rows][vecs] = tile_##rows##x##vecs,
 #define EACH_WIDTH(DO, rows) DO(rows, 1) DO(rows, 2) DO(rows, 3) DO(rows, 4)

@@ -20,13 +20,20 @@ OUT_OF_LINE void turn_back(const float *sums, es_size outputs, es_size rows, flo
 }
 
 /* sums[j][i] = weights[j] . x[i], for one panel of x and one block of k. */
-static void multiply_panel(const float *weights, es_size ldw, es_size outputs, es_size k0,
-                           es_size depth, const float *panel, es_size rows, float *sums) {
-    depth = MIN(depth - k0, BLOCK_DEPTH);
+OUT_OF_LINE void multiply_panel(const float *weights, es_size ldw, es_size outputs, es_size k0,
+                                es_size depth, const float *panel, es_size rows, float *sums) {
+    depth = MIN(depth - k0, BLOCK_DEPTH), weights += k0, panel += k0 * TILE_COLS;
+    /* Whole tiles run in line, since the last block of k can be too short to pay for a call. */
+    if (rows > TILE_COLS - LANES)
+        for (; outputs >= TILE_ROWS; outputs -= TILE_ROWS) {
+            tile_of(TILE_ROWS, TILE_VECS, depth, weights, ldw, (const vec *)panel, sums, TILE_COLS,
+                    k0 > 0);
+            weights += TILE_ROWS * ldw, sums += TILE_ROWS * TILE_COLS;
+        }
     for (es_size j = 0, count; j < outputs; j += count) {
         count = next_share(outputs - j, TILE_ROWS);
-        tile_for(count, rows)(depth, weights + j * ldw + k0, ldw, panel + k0 * TILE_COLS,
-                              sums + j * TILE_COLS, TILE_COLS, k0 > 0);
+        tile_for(count, rows)(depth, weights + j * ldw, ldw, panel, sums + j * TILE_COLS, TILE_COLS,
+                              k0 > 0);
     }
 }
 

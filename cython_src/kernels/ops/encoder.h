@@ -38,12 +38,17 @@ static void encode_part(const void *args, int part, es_size start, es_size end) 
     for (es_size count; start < end; start += count) {
         const int64_t *rows = e->rows + start;
         count = panel_rows(end - start);
-        for (es_size i = 0; i < count; i++)
+        const es_size first = rows[0] - e->reach, last = rows[count - 1] + e->reach;
+        /* The windows of a run of rows overlap in x, and are read there. */
+        const int in_place = !e->tables && rows[count - 1] - rows[0] == count - 1 && first >= 0 &&
+                             last < e->x_rows;
+        for (es_size i = 0; i < count && !in_place; i++)
             if (e->tables)
                 gather_embeddings(e, rows[i], x + i * inputs);
             else
                 gather_window(e, rows[i], x + i * inputs);
-        run_maxout_layer(&e->layer, x, count, panel, sums, y);
+        run_maxout_layer(&e->layer, in_place ? e->x + first * width : x, in_place ? width : inputs,
+                         count, panel, sums, y);
         for (es_size i = 0; i < count; i++) {
             float *restrict out = e->out + rows[i] * width;
             if (e->tables)

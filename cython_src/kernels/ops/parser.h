@@ -27,17 +27,41 @@ INLINE void best_hidden_pieces(const float *x, es_size width, es_size pieces, fl
     }
 }
 
+/* What a token adds in one role. Row 0 stands for no token. */
+INLINE const float *feature_of(const es_parser_args *p, const int32_t *tokens, es_size role) {
+    const es_size row = tokens[role] < 0 ? 0 : tokens[role] + (es_size)1;
+    return p->features + (row * p->feature_count + role) * p->width * p->pieces;
+}
+
+/* total = 0 + each role's feature, in order, + the bias */
+INLINE void sum_features(const es_parser_args *p, const int32_t *tokens, float *restrict total) {
+    enum { VECS = LANES == 4 ? 16 : 8 };
+    const es_size count = p->width * p->pieces;
+    es_size at = 0;
+    for (; at + VECS * LANES <= count; at += VECS * LANES) {
+        vec sums[VECS];
+        UNROLLED for (int v = 0; v < VECS; v++) sums[v] = splat(0);
+        for (es_size role = 0; role < p->feature_count; role++) {
+            const vec *feature = (const vec *)(feature_of(p, tokens, role) + at);
+            UNROLLED for (int v = 0; v < VECS; v++) sums[v] += feature[v];
+        }
+        UNROLLED for (int v = 0; v < VECS; v++)
+            ((vec *)(total + at))[v] = sums[v] + ((const vec *)(p->hidden_bias + at))[v];
+    }
+    if (at < count) {
+        memset(total + at, 0, (count - at) * sizeof *total);
+        for (es_size role = 0; role < p->feature_count; role++)
+            axpy(count - at, 1, feature_of(p, tokens, role) + at, 1, total + at, 1);
+        axpy(count - at, 1, p->hidden_bias + at, 1, total + at, 1);
+    }
+}
+
 static void score_states(const es_parser_args *p, const int32_t *tokens, es_size states,
                          float *scores) {
-    const es_size unmaxed = p->width * p->pieces, classes = p->classes;
+    const es_size classes = p->classes;
     float *total = p->hidden + states * p->width;
     for (es_size s = 0; s < states; s++) {
-        memset(total, 0, unmaxed * sizeof *total);
-        for (es_size f = 0; f < p->feature_count; f++, tokens++) {
-            const es_size row = *tokens < 0 ? 0 : *tokens + (es_size)1; /* Row 0 is "no token". */
-            axpy(unmaxed, 1, p->features + (row * p->feature_count + f) * unmaxed, 1, total, 1);
-        }
-        axpy(unmaxed, 1, p->hidden_bias, 1, total, 1);
+        sum_features(p, tokens + s * p->feature_count, total);
         best_hidden_pieces(total, p->width, p->pieces, p->hidden + s * p->width);
     }
     const es_gemm_args g = {.alpha = 1, .c = scores, .ldc = classes};
