@@ -8,6 +8,8 @@ from .. import _kernels
 from ..byteorder import is_float32
 from . import sums
 
+_ROWS_AT_ONCE = 256
+
 
 def dot(left: Any, right: Any) -> Any:
     """`numpy.dot` of a vector, or a matrix of floats, with a vector."""
@@ -23,9 +25,13 @@ def dot(left: Any, right: Any) -> Any:
 
 def normalize_rows(matrix: Any) -> Any:
     """In place. A row of zeros stays so."""
-    norms = sums.norm(matrix, axis=1, keepdims=True)
-    norms[norms == 0] = 1
-    matrix /= norms
+    # In C order a row's sum does not depend on the other rows, and a few at a time stay in cache.
+    step = _ROWS_AT_ONCE if matrix.flags.c_contiguous else len(matrix) + 1
+    for start in range(0, len(matrix), step):
+        rows = matrix[start : start + step]
+        norms = sums.norm(rows, axis=1, keepdims=True)
+        norms[norms == 0] = 1
+        rows /= norms
     return matrix
 
 

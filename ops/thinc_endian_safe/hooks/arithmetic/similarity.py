@@ -59,7 +59,7 @@ def _most_similar(
     n: int = 1,
     sort: bool = True,
 ) -> Any:
-    key_of_row = {row: key for key, row in vectors.key2row.items()}
+    key_of_row = dict(zip(vectors.key2row.values(), vectors.key2row))
     is_plain = all(
         isinstance(each, numpy.ndarray) and each.dtype.char in "fd" and each.ndim == 2 and each.size
         for each in (vectors.data, queries)
