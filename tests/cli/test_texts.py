@@ -6,7 +6,7 @@ from spacy.tokens import Doc
 
 from support import handmade
 from thinc_endian_safe.formats import docbin
-from thinc_endian_safe.tools.parity.texts import read_texts
+from thinc_endian_safe.tools.texts import read_texts
 
 TEXTS = ["Zoë wired 40 € to Łódź.", "It was\u2028late.", "Fine."]
 
