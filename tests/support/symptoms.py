@@ -6,6 +6,7 @@ import warnings
 from unittest import mock
 
 import numpy
+import pytest
 import spacy
 import srsly
 from spacy.lookups import Table
@@ -232,7 +233,9 @@ def torch_weights(folder):
     shim._serialize_model = lambda model: native
     shim._deserialize_model = lambda model, state, device: checkpoints.entries(state)["data/0"]
     saved = {"config": {}, "state": checkpoints.as_written_on(FOREIGN, ENCODER, recorded=False)}
-    with mock.patch("thinc.shims.pytorch.get_torch_default_device"):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "torch", mock.Mock())
+        patch.setattr("thinc.shims.pytorch.get_torch_default_device", mock.Mock())
         shim.from_bytes(srsly.msgpack_dumps(saved))
     assert shim._model == checkpoints.entries(native)["data/0"]
     written = checkpoints.entries(srsly.msgpack_loads(shim.to_bytes())["state"])
