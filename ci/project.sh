@@ -79,7 +79,7 @@ need_native() {
     need_stock
     need_sdist
     cached "$NATIVE" "$(cat "$STACK" "$REQUIREMENTS"; source_digest)" \
-        make_venv "$NATIVE" python3 --constraint "$STACK" -r "$REQUIREMENTS" pip "${SDIST}[hdf5,matlab,onnx]"
+        make_venv "$NATIVE" python3 --constraint "$STACK" -r "$REQUIREMENTS" pip "${SDIST}[dask,hdf5,matlab,onnx]"
     add_avx2_python "$NATIVE"
 }
 

@@ -33,6 +33,7 @@ make_emulated_env() {
     say "Making the environment $1"
     in_builder -m wheelhouse.systems "$@"
     local more=()
+    [[ $1 != "$S390X" ]] || more=(-r "$REPO/ci/cluster.txt")
     [[ $1 != "$S390X_PLUGINS" ]] || more=(-r "$WHEELHOUSE/requirements.txt")
     install_for_s390x "$1" --no-index --find-links "$WHEELHOUSE" 'thinc-endian-safe[spacy]' "${more[@]}"
     install_for_s390x "$1" -r "$REQUIREMENTS"
@@ -50,10 +51,11 @@ need_emulated_envs() {
     need_qemu
     need_stock
     local env key
-    key=$(deploy_digest; cat "$PLUGIN_REQUIREMENTS"; echo "${ENDIAN_SAFE_S390X_WHEELS:-}")
+    key=$(deploy_digest; cat "$PLUGIN_REQUIREMENTS" "$REPO/ci/cluster.txt"; echo "${ENDIAN_SAFE_S390X_WHEELS:-}")
     cached "${WHEELHOUSE%/*}" "$key $(source_digest)" \
-        "$REPO/deploy/build-wheelhouse" --no-trial --transformers -r "$PLUGIN_REQUIREMENTS" "$WHEELHOUSE"
-    key+=$(cat "$REQUIREMENTS"; declare -f make_emulated_env)
+        "$REPO/deploy/build-wheelhouse" --no-trial --transformers \
+        -r "$PLUGIN_REQUIREMENTS" -r "$REPO/ci/cluster.txt" "$WHEELHOUSE"
+    key+=$(cat "$REQUIREMENTS" "$REPO/pyproject.toml"; declare -f make_emulated_env)
     # Wheels of another build link Debian's OpenBLAS.
     cached "$S390X" "$key" make_emulated_env "$S390X" ${ENDIAN_SAFE_S390X_WHEELS:+libopenblas0-pthread}
     cached "$S390X_NUMPY1" "$key" make_emulated_env "$S390X_NUMPY1" \
