@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..tools.reports import ConvertReport, FileRow, InspectReport
-from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar
+from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
 
 Source = Annotated[str, typer.Argument(help="A file, a folder or an installed pipeline.")]
 
@@ -49,7 +49,8 @@ def _show_inspection(report: InspectReport) -> None:
     print_table([(a["path"], a["kind"], a["order"], a["evidence"]) for a in artifacts])
     for artifact in artifacts:
         if arrays := artifact.get("arrays"):
-            print(f"\n{artifact['path']}")
+            say()
+            say(artifact["path"])
             rows = [(a["name"], tuple(a["shape"]), a["dtype"], a["sha256"][:16]) for a in arrays]
             print_table(rows, "  ")
     _print_warnings(artifacts)
@@ -70,4 +71,5 @@ def _show_conversion(report: ConvertReport) -> None:
         outcome = "This was a dry run: nothing was written"
     else:
         outcome = f"{'Wrote' if report['written'] else 'Nothing new for'} {report['destination']}"
-    print(f"\n{counts or 'No files'}. {outcome}.")
+    say()
+    say(f"{counts or 'No files'}. {outcome}.")

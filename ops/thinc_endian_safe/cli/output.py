@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,20 @@ from ..tools.reports import Report
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 AnyReport = TypeVar("AnyReport", bound=Report)
+# C0, DEL and C1, what reorders or breaks a line, and the bytes of a name that is not UTF-8.
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def escaped(text: str) -> str:
+    """Names and texts come from files, and a terminal would obey their control characters."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    """Print one line. A line break inside `text` is escaped too."""
+    print(escaped(text))
 
 
 @contextlib.contextmanager
@@ -24,7 +39,7 @@ def bad_input_exits(as_json: bool) -> Iterator[None]:
     except (ValueError, OSError, ImportError) as error:
         if as_json:
             print(json.dumps({"error": str(error)}))
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {escaped(str(error))}", file=sys.stderr)
         raise typer.Exit(2) from None
 
 
@@ -40,7 +55,7 @@ def finish(report: AnyReport, as_json: bool, show: Callable[[AnyReport], None]) 
 
 
 def print_table(rows: Sequence[Sequence[Any]], indent: str = "") -> None:
-    cells = [[str(cell) for cell in row] for row in rows]
+    cells = [[escaped(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     for row in cells:
         print(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
@@ -48,7 +63,7 @@ def print_table(rows: Sequence[Sequence[Any]], indent: str = "") -> None:
 
 def print_notes(notes: Sequence[str]) -> None:
     for note in notes:
-        print("\n" + textwrap.fill(note, 100))
+        print("\n" + textwrap.fill(escaped(note), 100))
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from . import paths
 from .termination import unwinding_on_sigterm
 
 
@@ -20,7 +21,7 @@ def replacing(
     `check` reads the draft back, and raises ValueError if it is not whole. Some libraries do not
     report a write that fails.
     """
-    name, destination = destination.name, destination.resolve()
+    name, destination = destination.name, paths.resolved(destination)
     if not destination.parent.is_dir():
         raise FileNotFoundError(f"the folder {destination.parent} does not exist")
     # Beside the destination, because a rename is atomic only within one file system.
@@ -70,8 +71,9 @@ def _publish(draft: Path, destination: Path) -> None:
 def is_replaceable(path: Path, start: bytes) -> bool:
     """Whether writing here would lose at most an earlier output, which begins with `start`.
 
-    For use before long work: it raises PermissionError where `replacing` would only at the end.
+    For use before long work: it raises now where `replacing` or the report would only at the end.
     """
+    paths.check(path)
     if not path.is_file():
         return not path.exists()
     refuse_read_only(path)

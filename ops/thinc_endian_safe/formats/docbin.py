@@ -8,6 +8,7 @@ Two of its fields are memory dumps in the writer's byte order, which nothing rec
 
 import io
 import zlib
+from collections.abc import Callable
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy
@@ -21,6 +22,8 @@ MAX_BYTES = 8 * 2**30
 
 # For files of unknown origin. Real corpora shrink about 10 to 30 times, zlib at most 1,032.
 _ALWAYS_ALLOWED, _MAX_RATIO = 256 * 2**20, 200
+# Most of a real corpus's objects are its cats, which repeat in each document and so shrink well.
+_OBJECTS_ALWAYS_ALLOWED, _OBJECTS_PER_BYTE = 1_000_000, 50
 
 _WORD_SIZES = {"lengths": 4, "tokens": 8}
 _PER_DOCUMENT = {"flags": (dict,), "span_groups": (bytes, type(None))}
@@ -41,6 +44,14 @@ def read(data: bytes, max_bytes: int = MAX_BYTES) -> Corpus:
     return checked(msgpack.unpack(_inflate(data, max_bytes), "the DocBin"))
 
 
+def read_untrusted(data: bytes) -> Corpus:
+    """As `read`, within limits that grow with the file's size."""
+    content = _inflate(data, limit_for(len(data)))
+    objects = max(_OBJECTS_ALWAYS_ALLOWED, _OBJECTS_PER_BYTE * len(data))
+    msgpack.limit_objects(content, "the DocBin", objects, nested=True)
+    return checked(msgpack.unpack(content, "the DocBin"))
+
+
 def checked(message: dict[str, Any]) -> Corpus:
     _check_fields(message)
     return Corpus(message, *_establish_order(message))
@@ -49,6 +60,11 @@ def checked(message: dict[str, Any]) -> Corpus:
 def limit_for(file_size: int) -> int:
     """How far a file of unknown origin may decompress: a small one may not become huge."""
     return min(max(_ALWAYS_ALLOWED, _MAX_RATIO * file_size), MAX_BYTES)
+
+
+def max_items(file_size: int) -> int:
+    """How many documents or strings a compressed file may hold. Real ones take over a byte each."""
+    return max(_OBJECTS_ALWAYS_ALLOWED, file_size)
 
 
 def write(message: dict[str, Any]) -> bytes:
@@ -63,32 +79,38 @@ def reordered(message: dict[str, Any], source: str, target: str) -> dict[str, An
 
 
 def _inflate(data: bytes, max_bytes: int) -> bytes:
-    return Inflater(io.BytesIO(data), max_bytes, len(data)).read(max_bytes + 1)
+    return Inflater(io.BytesIO(data), lambda: max_bytes, len(data)).read(max_bytes + 1)
 
 
 class Inflater:
-    """A DocBin's msgpack as a file to read, in pieces or whole. Faults are ValueErrors."""
+    """A DocBin's msgpack as a file to read, in pieces or whole. Faults are ValueErrors.
 
-    def __init__(self, file: BinaryIO, max_bytes: int, read_size: int = 2**16) -> None:
+    `max_bytes` is a function because a pipe's size is known only as it is read.
+    """
+
+    def __init__(
+        self, file: BinaryIO, max_bytes: Callable[[], int], read_size: int = 2**16
+    ) -> None:
         self._file, self._max_bytes, self._read_size = file, max_bytes, read_size
         self._stream, self._count = zlib.decompressobj(), 0
+        self._head = file.read(max(read_size, 4096))
         # The first byte tells a DocBin from gigabytes of something else.
-        first = _decompress(zlib.decompressobj(), file.read(4096), 1)
+        first = _decompress(zlib.decompressobj(), self._head[:4096], 1)
         if first and first[0] >> 4 != 0b1000 and first[0] != 0xDE:
             raise ValueError("this is not a DocBin: it does not hold a msgpack map")
-        file.seek(0)
 
     def read(self, size: int) -> bytes:
         """Fewer bytes than `size` only at the end, which has then passed its checksum."""
         pieces = []
         while size > 0 and not self._stream.eof:
-            data = self._stream.unconsumed_tail or self._file.read(self._read_size)
+            data = self._stream.unconsumed_tail or self._head or self._file.read(self._read_size)
+            self._head = b""
             pieces.append(_decompress(self._stream, data, size))
             if not (data or pieces[-1]):
                 raise ValueError("the DocBin is truncated")
             size, self._count = size - len(pieces[-1]), self._count + len(pieces[-1])
-            if self._count > self._max_bytes:
-                limit = f"{self._max_bytes:,} bytes"
+            if self._count > self._max_bytes():
+                limit = f"{self._max_bytes():,} bytes"
                 raise ValueError(f"the DocBin decompresses to more than the limit of {limit}")
         return b"".join(pieces)
 

@@ -8,11 +8,33 @@ import numpy
 
 from ..byteorder import to_little
 
+# By marker, for 0xC0 to 0xDF: the bytes that follow it in any case, and the bytes of a length.
+_FIXED_BYTES = (*[0] * 7, 1, 1, 1, 4, 8, *[1, 2, 4, 8] * 2, 2, 3, 5, 9, 17, *[0] * 7)
+_LENGTH_BYTES = (0, 0, 0, 0, 1, 2, 4, 1, 2, 4, *[0] * 15, 1, 2, 4, 2, 4, 2, 4)
 
-def unpack(data: Any, what: str, *, decode_arrays: bool = True, **options: Any) -> Any:
-    """As `srsly.msgpack_loads`, but every failure is a ValueError that names `what`."""
+
+class TooManyObjectsError(ValueError):
+    def __init__(self, what: str, limit: int) -> None:
+        super().__init__(f"{what} unpacks to more than the limit of {limit:,} objects")
+
+
+def unpack(
+    data: Any,
+    what: str,
+    *,
+    decode_arrays: bool = True,
+    max_objects: int | None = None,
+    **options: Any,
+) -> Any:
+    """As `srsly.msgpack_loads`, but every failure is a ValueError that names `what`.
+
+    One byte can become an object of sixty, so decompressed data needs `max_objects`. Each key,
+    value and item counts, and none is built unless all may be.
+    """
     from srsly import msgpack  # Not above: the hooks import this module while srsly loads.
 
+    if max_objects is not None:
+        limit_objects(data, what, max_objects)
     # With a hook of our own srsly leaves out its decoders. Tuples can be the keys of a map.
     if not decode_arrays:
         options.update(object_pairs_hook=dict, use_list=False)
@@ -21,6 +43,40 @@ def unpack(data: Any, what: str, *, decode_arrays: bool = True, **options: Any) 
     except Exception as error:  # The decoders of arrays can raise almost anything.
         cause = str(error) or type(error).__name__
         raise ValueError(f"{what} is truncated or corrupt: {cause}") from error
+
+
+def limit_objects(data: Any, what: str, limit: int, *, nested: bool = False) -> None:
+    """`nested` also counts the messages within bytes, which `map_maps` enters."""
+    # Each object takes a byte at least, so most data needs no look.
+    if len(data) > limit and _count(memoryview(data), limit, nested) > limit:
+        raise TooManyObjectsError(what, limit)
+
+
+def _count(data: memoryview, limit: int, nested: bool) -> int:
+    """The objects that the headers announce, until they pass `limit`. Faults are left for later."""
+    at, seen, announced, inner, end = 0, 0, 1, 0, len(data)
+    while seen < announced and announced + inner <= limit and at < end:
+        marker, at, seen = data[at], at + 1, seen + 1
+        if 0x80 <= marker < 0xA0:  # A small map or list.
+            announced += (marker & 15) * (2 if marker < 0x90 else 1)
+        elif 0xA0 <= marker < 0xC0:  # A short string.
+            at += marker & 31
+        elif 0xC0 <= marker < 0xE0:
+            width = _LENGTH_BYTES[marker - 0xC0]
+            length = int.from_bytes(data[at : at + width], "big") if width else 0
+            at += width + _FIXED_BYTES[marker - 0xC0]
+            if marker >= 0xDC:  # A large list or map.
+                items = length * (2 if marker >= 0xDE else 1)
+                if items > end:  # The unpacker stops here too.
+                    break
+                announced += items
+                continue
+            if nested and 0xC4 <= marker <= 0xC6:
+                field = data[at : at + length]
+                if starts_like_a_container(field):
+                    inner += _count(field, limit - announced - inner, nested)
+            at += length
+    return announced + inner
 
 
 def is_array(value: Any) -> bool:
@@ -36,7 +92,7 @@ def dtype_of(encoded: dict[bytes, Any]) -> Any:
         raise ValueError(f"an array is corrupt: its type is {fields!r}") from None
 
 
-def starts_like_a_container(data: bytes) -> bool:
+def starts_like_a_container(data: bytes | memoryview) -> bool:
     return len(data) > 0 and (0x80 <= data[0] <= 0x9F or 0xDC <= data[0] <= 0xDF)
 
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from ...disk import digests, folders
+from ...disk import digests, folders, paths
 from ...disk.atomic import replacing
 from ..reports import ConvertedFile, ConvertReport
 from .examine import examine
@@ -60,7 +60,8 @@ def convert(
 
 
 def _check_destination(source: Path, destination: Path) -> None:
-    here, there = source.resolve(), destination.resolve()
+    paths.check(destination)
+    here, there = source.resolve(), paths.resolved(destination)
     same = destination.exists() and destination.samefile(source)
     if same or here in there.parents or there in here.parents:
         raise ValueError(

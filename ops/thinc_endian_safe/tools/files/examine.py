@@ -53,6 +53,8 @@ def examine(path: Path, name: str = "") -> Finding:
         return reader(path)
     except docbin.MixedOrderError as error:
         return Finding(kind, "mixed", str(error), damaged=True)
+    except msgpack.TooManyObjectsError as error:  # Bad input, rather than damage.
+        raise ValueError(f"{path}: {error}") from None
     except npy.PickleInsideError as error:
         return Finding("pickle", "unknown", str(error))
     except (ValueError, OSError, RecursionError) as error:
@@ -151,7 +153,7 @@ def _knowledge_base(path: Path) -> Finding:
 
 
 def _docbin(path: Path) -> Finding:
-    corpus = docbin.read(path.read_bytes(), docbin.limit_for(path.stat().st_size))
+    corpus = docbin.read_untrusted(path.read_bytes())
     fields = docbin.reordered(corpus.message, corpus.order, "little")
     tagged = _TaggedParts()
     extras = {name: fields[name] for name in ("cats", "span_groups", "user_data") if name in fields}
