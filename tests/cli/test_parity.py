@@ -161,7 +161,7 @@ def test_what_the_tolerance_covers(recorded, found, level):
 
 def read_all(data, path):
     path.write_bytes(data)
-    return list(recordfile.Reader(io.BytesIO(data), path))
+    return [recordfile.unpacked_batch(b, path) for b in recordfile.Reader(io.BytesIO(data), path)]
 
 
 def frame(content):
@@ -188,8 +188,8 @@ def test_a_frame_past_the_limit_and_a_later_format_are_refused(tmp_path, monkeyp
     monkeypatch.setattr(recordfile, "MAX_FRAME_BYTES", 1000)
     with pytest.raises(ValueError, match="limit of 1,000 bytes"):
         read_all(recordfile.MAGIC + frame(bytes(10**6)), tmp_path / "record")
-    with pytest.raises(ValueError, match="format 2.*Upgrade"):
-        read_all(recordfile.MAGIC + frame(b"\x81\xa7version\x02"), tmp_path / "record")
+    with pytest.raises(ValueError, match="format 3.*Upgrade"):
+        read_all(recordfile.MAGIC + frame(b"\x81\xa7version\x03"), tmp_path / "record")
 
 
 def test_bad_input_exits_2_and_writes_nothing(pipeline, record, tmp_path):

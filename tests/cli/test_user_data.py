@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from support.command import endian_safe
 from thinc_endian_safe.tools.parity.annotations import describe
-from thinc_endian_safe.tools.parity.compare import Level, compare_documents
+from thinc_endian_safe.tools.parity.compare import Level, compare_labels, compare_numbers
 
 CODE = """
 import os, spacy
@@ -33,9 +33,10 @@ def levels(vocab, value_of, recorded, found):
         doc = Doc(vocab, ["Ada", "paid", "Ada"])
         doc.user_data["value"] = value_of(doc, number)
         frames.append(describe(doc, set()))
-    gaps = list(compare_documents(*frames, 1e-4))
-    assert all(entry["field"].startswith("user data value") for _, entry in gaps)
-    return [gap.level for gap, _ in gaps]
+    found = [(Level.DIFFERENT, entry) for entry in compare_labels(*frames)]
+    found += [(gap.level, entry) for gap, entry in compare_numbers(*frames, 1e-4)]
+    assert all(entry["field"].startswith("user data value") for _, entry in found)
+    return [level for level, _ in found]
 
 
 @pytest.mark.parametrize(
@@ -78,3 +79,24 @@ def test_a_custom_component_is_verified_and_what_cannot_be_is_named(tmp_path, mo
     assert "type object was not compared" in report["notes"][-1]
     monkeypatch.setenv("SCORE", "0.6")
     assert "was 0.5, is 0.6" in endian_safe("verify", folder, record, "--code", code, expect=1)
+
+
+def tree(doc, number):
+    root = {"children": [], "label": number}
+    root["children"] += [{"parent": root, "siblings": root["children"]} for _ in range(50)]
+    return root
+
+
+def shared(doc, number):
+    value = [number]
+    for _ in range(200):
+        value = [value, value]
+    return value
+
+
+@pytest.mark.parametrize("value_of", [tree, shared])
+def test_linked_data_is_as_long_as_it_is_large_and_compared_whole(vocab, value_of):
+    doc = Doc(vocab, ["Ada"], user_data={"value": value_of(None, 0)})
+    assert len(describe(doc, set())["labels"]["user data value"]) < 10_000
+    assert levels(vocab, value_of, 0, 0) == []
+    assert levels(vocab, value_of, 0, 2) == [Level.DIFFERENT]

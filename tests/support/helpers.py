@@ -38,13 +38,18 @@ def using_threads(count):
         _kernels.use_threads(before)
 
 
-def run(*arguments, python=sys.executable, expect=0, cwd=None, **settings):
-    """Run Python in a fresh process that has only these of our settings. Returns the process."""
+def environment(**settings):
+    """For a fresh process that has only these of our settings."""
     env = {k: v for k, v in os.environ.items() if not k.startswith("THINC_ENDIAN_SAFE")}
     paths = [settings.pop("PYTHONPATH", None), TESTS, env.get("PYTHONPATH")]
     env["PYTHONPATH"] = os.pathsep.join(str(path) for path in paths if path)
-    command = [python, *map(str, arguments)]
-    done = subprocess.run(command, env=env | settings, cwd=cwd, capture_output=True, text=True)
+    return env | settings
+
+
+def run(*arguments, python=sys.executable, expect=0, cwd=None, **settings):
+    """Returns the process."""
+    command, env = [python, *map(str, arguments)], environment(**settings)
+    done = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
     assert done.returncode == expect, f"{done.stdout}\n{done.stderr}"
     return done
 

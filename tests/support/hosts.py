@@ -18,6 +18,8 @@ def _host(variable, **fixed):
 stock_x86 = _host("STOCK_PYTHON")
 # Installed but not selected, so it runs stock spaCy, here with the AVX2 kernel of BLIS.
 sleeping_x86 = _host("SLEEPING_PYTHON")
+# The same, on a CPU for which stock spaCy does not round as the reference does.
+other_x86 = _host("SLEEPING_PYTHON", BLIS_WITHOUT_FMA="1")
 x86 = _host(None, THINC_ENDIAN_SAFE="on")
 s390x = _host("S390X_PYTHON")
 s390x_numpy1 = _host("S390X_NUMPY1_PYTHON")

@@ -3,6 +3,7 @@
 import shutil
 
 import srsly
+from thinc.api import Config
 
 from .corpus import annotated_docs
 
@@ -12,6 +13,17 @@ def write_texts(path, vocab, count):
         "".join(doc.text.strip() + "\n" for doc in annotated_docs(vocab, count)), "utf8"
     )
     return path
+
+
+def copy_with_components(source, target, *factories):
+    """A copy of a pipeline that ends in components which `--code` registers."""
+    shutil.copytree(source, target)
+    config = Config().from_disk(target / "config.cfg", interpolate=False)
+    for name in factories:
+        config["nlp"]["pipeline"].append(name)
+        config["components"][name] = {"factory": name}
+    config.to_disk(target / "config.cfg")
+    return target
 
 
 def copy_with_changed_weight(source, target, component, layer, parameter, change):

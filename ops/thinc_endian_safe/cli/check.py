@@ -1,14 +1,38 @@
-from ..tools.reports import CheckReport
-from .output import AsJson, bad_input_exits, finish, print_notes, print_table
+from typing import Annotated
+
+import typer
+
+from ..tools.reports import CheckReport, ClusterCheckReport
+from .output import AsJson, bad_input_exits, finish, print_notes, print_table, say
 
 
-def check(as_json: AsJson = False) -> None:
+def check(
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Check each worker of a Dask cluster.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Check that this installation gives x86's answers. Needs no download."""
+    if scheduler:
+        with bad_input_exits(as_json):
+            from ..tools.check import on_cluster
+
+            of_cluster = on_cluster.run(scheduler)
+        finish(of_cluster, as_json, _show_cluster)
     with bad_input_exits(as_json):
         from ..tools.check import run
 
         report = run()
     finish(report, as_json, _show)
+
+
+def _show_cluster(report: ClusterCheckReport) -> None:
+    for worker in report["workers"]:
+        say(f"Worker {worker['name']}")
+        _show(worker)
+        say()
+    passed = sum(worker["ok"] for worker in report["workers"])
+    say(f"{'PASS' if report['ok'] else 'FAIL'}: {passed} of {len(report['workers'])} workers pass.")
 
 
 def _show(report: CheckReport) -> None:

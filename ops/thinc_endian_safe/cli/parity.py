@@ -5,35 +5,71 @@ import typer
 
 from ..disk.atomic import is_replaceable, replacing
 from ..tools.parity import wording
-from ..tools.reports import RecordReport, VerifyReport
-from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar
+from ..tools.reports import RecordReport, VerifyReport, Worker
+from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
 
 Pipeline = Annotated[str, typer.Argument(help="A spaCy pipeline's package name or folder.")]
 Code = Annotated[
     Path | None,
     typer.Option("--code", "-c", help="A Python file that registers custom components."),
 ]
+Workers = Annotated[int, typer.Option(min=1, max=1024, help="How many processes share the work.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Let a Dask cluster do the work.")
+]
+Redact = Annotated[
+    bool, typer.Option("--redact", help="Show no text, token or value of user data.")
+]
 _DOCUMENTS_ON_SCREEN = 5
 
 
 def record(
     pipeline: Pipeline,
-    texts: Annotated[Path, typer.Argument(help="Text with one document a line, JSONL or .spacy.")],
+    texts: Annotated[
+        Path, typer.Argument(help="A file of texts, a folder of them, or - for standard input.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The record to write.")],
     sample: Annotated[
         int, typer.Option(min=0, help="How many documents keep each layer's whole output.")
     ] = 5,
+    digests: Annotated[
+        bool, typer.Option("--digests", help="Outside the sample, keep only digests of tensors.")
+    ] = False,
+    text_format: Annotated[
+        str | None,
+        typer.Option(
+            "--format", help="text, jsonl, json, csv, tsv or spacy. Overrides the suffix."
+        ),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(help="The column, or the JSON key, that holds the texts.")
+    ] = None,
     encoding: Annotated[
         str | None, typer.Option(help="The texts' encoding, if not UTF-8, UTF-16 or UTF-32.")
     ] = None,
+    extension: Annotated[
+        list[str] | None,
+        typer.Option(help="A getter extension to record too, such as Doc.risk. Repeat for more."),
+    ] = None,
     code: Code = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    redact: Redact = False,
     as_json: AsJson = False,
 ) -> None:
     """Save everything that a pipeline says about some texts, to verify on another host."""
     with bad_input_exits(as_json), progress_bar("Recording") as progress:
+        from ..tools.parity.job import Job
         from ..tools.parity.record import record
+        from ..tools.texts import read_texts
+        from ..tools.workers import Spread
 
-        report = record(pipeline, code, texts, output, sample, encoding, progress)
+        job, spread = (
+            Job(pipeline, code, redact, tuple(extension or ())),
+            Spread(workers, scheduler),
+        )
+        documents = read_texts(texts, encoding, column, text_format)
+        report = record(job, spread, documents, texts, output, sample, digests, progress)
     finish(report, as_json, _show_record)
 
 
@@ -44,46 +80,66 @@ def verify(
     tolerance: Annotated[
         float, typer.Option(help="How far numbers may differ, relative to their array's largest.")
     ] = 1e-4,
+    same_files: Annotated[
+        bool, typer.Option("--same-files", help="Fail if a file of the pipeline has changed.")
+    ] = False,
     page: Annotated[
         Path | None, typer.Option("--report", help="Write an HTML page for an auditor.")
     ] = None,
     code: Code = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    redact: Redact = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a record's texts again, and find the first layer that answers differently."""
     with bad_input_exits(as_json), progress_bar("Verifying") as progress:
+        from ..tools.parity.job import Job
         from ..tools.parity.page import START, render
         from ..tools.parity.verify import verify
+        from ..tools.workers import Spread
 
         if page and not (page.parent.is_dir() and is_replaceable(page, START.encode())):
             raise ValueError(f"cannot write the report to {page}: name a new file in a folder")
-        report = verify(pipeline, code, record, 0 if exact else tolerance, progress)
+        job, spread = Job(pipeline, code, redact), Spread(workers, scheduler)
+        report = verify(job, spread, record, 0 if exact else tolerance, same_files, progress)
         if page:
             with replacing(page) as draft:
                 draft.write_text(render(report), "utf8", errors="backslashreplace")
     finish(report, as_json, _show_verification)
 
 
+def _show_workers(workers: list[Worker]) -> None:
+    if len(workers) > 1:
+        print_table([(worker["name"], wording.host(worker["host"])) for worker in workers], "  ")
+
+
 def _show_record(report: RecordReport) -> None:
-    counts = f"{report['documents']:,} documents and {report['tokens']:,} tokens"
-    print(f"Recorded {counts} in {report['record']}")
-    print(f"Host: {wording.host(report['host'])}")
+    documents = wording.count(report["documents"], "document")
+    tokens = wording.count(report["tokens"], "token")
+    say(f"Recorded {documents} and {tokens} in {report['record']}")
+    say(f"Host: {wording.host(report['host'])}")
+    _show_workers(report["workers"])
     print_notes(report["notes"])
 
 
 def _show_verification(report: VerifyReport) -> None:
-    print(f"Recorded on: {wording.host(report['recorded']['host'])}")
-    print(f"Verified on: {wording.host(report['verified']['host'])}")
-    if report["changed_files"]:
-        print("\nThe pipeline's files differ from those that were recorded:")
-        print_table(list(report["changed_files"].items()), "  ")
+    for verb, run in ("Recorded", report["recorded"]), ("Verified", report["verified"]):
+        say(f"{verb} on: {wording.host(run['host'])}")
+        _show_workers(run["workers"])
     for document in report["differences"][:_DOCUMENTS_ON_SCREEN]:
-        print(f"\nDocument {document['document']}, {document['place']}: {document['text'][:80]!r}")
+        say()
+        say(f"{wording.document(document)}: {document['text'][:80]!r}")
         rows = [(d["field"], wording.token(d), d["detail"]) for d in document["differences"]]
         print_table(rows, "  ")
         if document["count"] > len(rows):
-            print(f"  and {document['count'] - len(rows):,} more")
+            say(f"  and {document['count'] - len(rows):,} more")
     if report["first_divergence"]:
-        print(f"\nFirst divergence: {wording.divergence(report['first_divergence'])}")
+        say()
+        say(f"First divergence: {wording.divergence(report['first_divergence'])}")
     print_notes(report["notes"])
-    print(f"\n{wording.verdict(report)}")
+    say()
+    print_table(wording.findings(report))
+    print_table(list(report["changed_files"].items()), " " * 8)
+    say()
+    say(wording.verdict(report))

@@ -66,6 +66,10 @@ def uninstall() -> None:
             _remove(_progress.popitem()[1])
 
 
+def is_installed() -> bool:
+    return bool(_progress)
+
+
 def status() -> list[Status]:
     with _lock:
         return [_status(hook, _progress.get(hook.name)) for hook in HOOKS]

@@ -1,8 +1,12 @@
 """Facts about this machine and this installation, for reports."""
 
+import contextlib
 import platform
+import re
 import sys
+from collections.abc import Callable
 from importlib import metadata
+from pathlib import Path
 
 from .. import __version__, settings
 from .reports import Host
@@ -42,4 +46,46 @@ def describe() -> Host:
         "setting": settings.mode(),
         "backend": backend,
         "kernel": kernel,
+        "cpu": cpu(_read("/proc/cpuinfo")),
+        "distribution": _distribution(),
+        "c_library": " ".join(platform.libc_ver()).strip() or "unknown",
+        "emulated": is_emulated(platform.machine(), _read),
     }
+
+
+def cpu(cpuinfo: str) -> str:
+    if ibm_z := re.search(r"^processor \d+:.*machine = (\w+)", cpuinfo, re.M):
+        return f"IBM Z, machine type {ibm_z[1]}"
+    named = re.search(r"^(?:model name|cpu)\s*: (.+)", cpuinfo, re.M)
+    model = re.search(r"^cpu family\s*: (\d+)\nmodel\s*: (\d+)", cpuinfo, re.M)
+    # A virtual machine often gives no more of the name than the brand.
+    detail = f" (family {model[1]}, model {model[2]})" if model else ""
+    return named[1] + detail if named else "unknown"
+
+
+def is_emulated(machine: str, read: Callable[[str], str]) -> bool | None:
+    """True where there is a sign of it. Nothing proves that hardware is real."""
+    cpuinfo, kernel = read("/proc/cpuinfo"), read("/proc/sys/kernel/arch").strip()
+    # QEMU's user mode answers `uname` itself, but leaves most of /proc to the real kernel.
+    on_x86 = kernel == "x86_64" or re.search("GenuineIntel|AuthenticAMD", cpuinfo)
+    signs = (
+        on_x86 and machine not in ("x86_64", "i686"),
+        kernel == "aarch64" and not machine.startswith(("aarch64", "arm")),
+        re.search(r"^Manufacturer:\s*(QEMU|HRC)", read("/proc/sysinfo"), re.M),
+        "QEMU TCG" in cpuinfo,
+    )
+    return any(signs) or None
+
+
+def _distribution() -> str:
+    name = platform.system()
+    with contextlib.suppress(OSError):
+        name = platform.freedesktop_os_release()["PRETTY_NAME"]
+    return f"{name}, kernel {platform.release()}"
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_text("utf8", "replace")
+    except OSError:
+        return ""

@@ -17,6 +17,10 @@ class Host(TypedDict):
     setting: str
     backend: str
     kernel: str | None
+    cpu: str
+    distribution: str
+    c_library: str
+    emulated: bool | None  # None where it cannot be told.
 
 
 class HookRow(TypedDict):
@@ -40,8 +44,38 @@ class CheckReport(Report, Host):
     notes: list[str]
 
 
+class CheckedWorker(CheckReport):
+    name: str
+
+
+class ClusterCheckReport(Report):
+    workers: list[CheckedWorker]
+
+
 class ObservingHost(Host):
     reference_arithmetic: bool
+
+
+class Worker(TypedDict):
+    name: str
+    host: ObservingHost
+
+
+class UnusedRules(TypedDict):
+    component: str
+    rules: int
+    unused: int
+    names: list[str]
+
+
+class Coverage(TypedDict):
+    documents: int
+    tokens: int
+    entities: dict[str, int]
+    categories: dict[str, int]
+    spans: dict[str, int]
+    unused_components: list[str]
+    unused_rules: list[UnusedRules]
 
 
 class RecordReport(Report):
@@ -49,7 +83,10 @@ class RecordReport(Report):
     documents: int
     tokens: int
     sampled: int
+    runs: int
     host: ObservingHost
+    workers: list[Worker]
+    coverage: Coverage
     notes: list[str]
 
 
@@ -66,6 +103,7 @@ class DocumentRow(TypedDict):
     text: str
     count: int
     differences: list[Difference]
+    near_tie: bool
 
 
 class LayerRow(TypedDict):
@@ -80,17 +118,37 @@ class LayerRow(TypedDict):
 
 class Run(TypedDict):
     pipeline: str
+    name: str | None
+    version: str | None
+    digest: str
+    date: str | None
     host: ObservingHost
+    workers: list[Worker]
 
 
 class RecordFile(TypedDict):
     path: str
     sha256: str
+    format: int
+
+
+class LabelsFinding(TypedDict):
+    same: bool
+    near_ties: int
+
+
+class BitsFinding(TypedDict):
+    verdict: Verdict
+    compared_with: Literal["reference", "production"]
 
 
 class VerifyReport(Report):
     verdict: Verdict
+    labels: LabelsFinding
+    bits: BitsFinding
     tolerance: float
+    same_files: bool
+    redacted: bool
     documents: int
     different_documents: int
     relabelled_documents: int
@@ -104,6 +162,8 @@ class VerifyReport(Report):
     record: RecordFile
     recorded: Run
     verified: Run
+    coverage: Coverage
+    not_compared: list[str]
     notes: list[str]
 
 

@@ -56,6 +56,13 @@ def run() -> CheckReport:
     }
 
 
+def run_in_worker() -> CheckReport:
+    """As `run`, in a process that goes on to do other work."""
+    activation.install_if_selected()
+    with activation.installed_for_now():
+        return run()
+
+
 def _import_what_the_hooks_patch() -> list[str]:
     """Each hook then goes in, or says why not. Returns the modules that upstream has dropped."""
     absent = []
@@ -74,9 +81,9 @@ def _is_in_use(package: str) -> bool:
     return all(map(util.find_spec, needed + ["spacy"] * package.startswith("spacy")))
 
 
-def gemm_is_right() -> bool:
-    """Whether the current backend multiplies matrices as stock Thinc does on AVX2 x86."""
-    return _check(cases.gemm)["ok"]
+def arithmetic_is_right() -> bool:
+    """Whether the current backend rounds the known answers as stock Thinc does on AVX2 x86."""
+    return all(_check(case)["ok"] for case in (cases.gemm, cases.layer_norm, cases.activations))
 
 
 def _check(case: Callable[[], str]) -> CaseRow:

@@ -1,14 +1,20 @@
 """How far apart two arrays, or two descriptions of a document, are."""
 
 import enum
+import hashlib
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy
 
+from ...disk import digests
 from ..reports import Difference
 from .recordfile import Frame
+
+# How far two kinds of arithmetic are expected to lie apart, and so the default tolerance.
+ROUNDING = 1e-4
+BLOCK = "block of layers"
 
 
 class Level(enum.IntEnum):
@@ -28,10 +34,18 @@ class Gap(NamedTuple):
         return self.level, self.size is None and bool(self.level), self.size or 0
 
 
+def digest(*arrays: Any) -> str:
+    summary = "".join(f"{a.dtype.name}{a.shape}{digests.of_array(a)}" for a in arrays)
+    return hashlib.sha256(summary.encode()).hexdigest()[:32]
+
+
 def compare_arrays(recorded: Any, found: Any, tolerance: float) -> Gap:
     """Floats may differ by `tolerance` times the largest recorded magnitude, or times 1."""
     if recorded is None or found is None:
         return Gap(Level.DIFFERENT, detail="missing here" if found is None else "not in the record")
+    if isinstance(recorded, str):
+        detail = "differs, and the record has only its digest"
+        return Gap() if recorded == digest(found) else Gap(Level.DIFFERENT, detail=detail)
     if (recorded.shape, recorded.dtype) != (found.shape, found.dtype):
         was, now = (f"{array.dtype.name} {array.shape}" for array in (recorded, found))
         return Gap(Level.DIFFERENT, detail=f"was {was}, is {now}")
@@ -61,34 +75,51 @@ def compare_arrays(recorded: Any, found: Any, tolerance: float) -> Gap:
     return Gap(level, size, f"differs by up to {size:.3g}", row)
 
 
-def compare_documents(
-    recorded: Frame, found: Frame, tolerance: float
-) -> Iterator[tuple[Gap, Difference]]:
-    """Each difference, with its line for the report."""
-    words = recorded["tokens"].get("text", [])
+def same_labels(recorded: Frame, found: Frame) -> bool:
+    return recorded["tokens"] == found["tokens"] and recorded["labels"] == found["labels"]
 
-    def entry(field: str, token: int | None, detail: str) -> Difference:
-        word = words[token] if token is not None and token < len(words) else None
-        return {"field": field, "token": token, "word": word, "detail": detail}
 
-    retokenised = words != found["tokens"]["text"]
+def same_numbers(recorded: Frame, found: Frame) -> bool:
+    return not any(compare_numbers(recorded, found, 0))
+
+
+def compare_labels(recorded: Frame, found: Frame) -> Iterator[Difference]:
+    """The report's line for each label that differs."""
+    retokenised = recorded["tokens"].get("text", []) != found["tokens"]["text"]
     # Once the tokens are out of step, comparing their annotations would only add noise.
     for name in ["text"] if retokenised else recorded["tokens"]:
         pairs = zip_longest(recorded["tokens"].get(name, []), found["tokens"].get(name, []))
         for index, (was, now) in enumerate(pairs):
             if was != now:
-                yield Gap(Level.DIFFERENT), entry(name, index, f"was {was!r}, is {now!r}")
+                yield _entry(recorded, name, index, _change(was, now))
     for name in recorded["labels"] | found["labels"]:
         was, now = recorded["labels"].get(name), found["labels"].get(name)
         if was != now:
-            yield Gap(Level.DIFFERENT), entry(name, None, f"was {was!r}, is {now!r}")
+            yield _entry(recorded, name, None, _change(was, now))
+
+
+def compare_numbers(
+    recorded: Frame, found: Frame, tolerance: float
+) -> Iterator[tuple[Gap, Difference]]:
+    """Each array that differs at all, with its line for the report."""
     for name in recorded["numbers"] | found["numbers"]:
         was, now = recorded["numbers"].get(name), found["numbers"].get(name)
         gap = compare_arrays(was, now, tolerance)
         if gap.level:
             is_scalar = gap.row is not None and was.ndim == 0
             detail = f"was {float(was):.9g}, is {float(now):.9g}" if is_scalar else gap.detail
-            yield gap, entry(name, gap.row if name in ("tensor", "token vectors") else None, detail)
+            token = gap.row if name in ("tensor", "token vectors") else None
+            yield gap, _entry(recorded, name, token, detail)
+
+
+def _change(was: str | None, now: str | None) -> str:
+    return f"was {was!r}, is {now!r}"
+
+
+def _entry(recorded: Frame, field: str, token: int | None, detail: str) -> Difference:
+    words = recorded["tokens"].get("text", [])
+    word = words[token] if token is not None and token < len(words) else None
+    return {"field": field, "token": token, "word": word, "detail": detail}
 
 
 def compare_calls(

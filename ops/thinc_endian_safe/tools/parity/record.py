@@ -2,72 +2,94 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from ... import settings
 from ...disk.atomic import is_replaceable, replacing
-from ..reports import ObservingHost, RecordReport
-from . import Progress, recordfile
-from .observe import Observer
-from .texts import Text, read_texts
+from ..reports import RecordReport
+from ..texts import Text
+from ..workers import Spread
+from . import Progress, notes, recordfile, redaction, tasks
+from .job import Job
+from .team import assembled
 
 _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 32, 20_000
 
 
 def record(
-    pipeline: str,
-    code: Path | None,
-    texts: Path,
+    job: Job,
+    spread: Spread,
+    texts: Iterable[Text],
+    source: Path,
     output: Path,
     sample: int,
-    encoding: str | None,
+    digests: bool,
     progress: Progress,
 ) -> RecordReport:
-    if not texts.exists() or texts.is_dir():
-        raise FileNotFoundError(f"{texts} is not a file of texts")
     if not is_replaceable(output, recordfile.MAGIC):
         raise FileExistsError(f"{output} exists and is not a record, so it is left alone")
-    observer = Observer(pipeline, code)
-    header = observer.header()
-    documents = tokens = sampled = 0
-    with replacing(output, recordfile.check_whole) as draft, draft.open("wb") as file:
-        writer = recordfile.Writer(file, header)
-        for batch, in_sample in _batches(read_texts(texts, encoding), sample):
-            try:
-                frame = observer.run([t.text for t in batch], [t.place for t in batch], in_sample)
-            except Exception as error:  # A component can fail in any way.
-                place = " to ".join(dict.fromkeys([batch[0].place, batch[-1].place]))
-                raise ValueError(f"the pipeline failed on {place} of {texts}: {error}") from error
-            for call, gap in observer.departures:
-                raise ValueError(
-                    f"the fused path at {call['path']} {gap.detail} from its own layers. Report "
-                    f"this fault, and meanwhile set {settings.SKIP}=fused_layers."
-                )
-            writer.write(frame)
-            documents, sampled = documents + len(batch), sampled + in_sample
-            tokens += sum(len(document["tokens"]["text"]) for document in frame["documents"])
+    texts = redaction.texts(texts, source) if job.redact else texts
+    sampled = 0
+
+    def arguments() -> Iterator[tuple[Any, ...]]:
+        nonlocal sampled
+        for batch, in_sample in _batches(texts, sample):
+            sampled += in_sample
+            yield [t.text for t in batch], [t.place for t in batch], in_sample, digests
             progress(batch[-1].progress)
-        if not documents:
-            raise ValueError(f"{texts} holds no texts, and an empty record would prove nothing")
-        writer.finish()
+
+    with (
+        assembled(job, spread) as team,
+        replacing(output, recordfile.check_whole) as draft,
+        draft.open("wb") as file,
+    ):
+        pipeline = team.description
+        header = {
+            "pipeline": job.pipeline,
+            "name": pipeline.name,
+            "pipeline_version": pipeline.version,
+            "date": team.date,
+            "files": pipeline.files,
+            "parameters": pipeline.parameters,
+            "runs": pipeline.runs,
+            "blocks": pipeline.blocks,
+            "extensions": pipeline.extensions,
+        }
+        writer = recordfile.Writer(file, header)
+        two_runs, largest, relabelled = False, 0.0, 0
+        for batch in team.map(tasks.record_batch, arguments()):
+            writer.write(batch.frame)
+            two_runs |= not batch.is_reference
+            largest = max(largest, batch.largest_difference)
+            relabelled += batch.relabelled_documents
+        if not team.counts.documents:
+            raise ValueError(f"{source} holds no texts, and an empty record would prove nothing")
+        for worker in team.workers if pipeline.runs == 2 else ():
+            worker["host"]["reference_arithmetic"] = not two_runs
+        trailer = {
+            "workers": team.workers,
+            "two_runs": two_runs,
+            "largest_difference": largest,
+            "relabelled_documents": relabelled,
+        }
+        writer.finish(trailer)
+    host = team.workers[0]["host"]
+    has_reference = pipeline.runs == 2 or host["backend"] == "endian_safe"
     return {
         "ok": True,
         "record": str(output),
-        "documents": documents,
-        "tokens": tokens,
+        "documents": team.counts.documents,
+        "tokens": team.counts.tokens,
         "sampled": sampled,
-        "host": header["host"],
-        "notes": arithmetic_notes(header["host"], "This host") + observer.notes(),
+        "runs": 1 + two_runs,
+        "host": host,
+        "workers": team.workers,
+        "coverage": team.coverage(),
+        "notes": [
+            *notes.on_two_runs(trailer),
+            *[notes.on_one_run()] * (not has_reference),
+            *notes.on_user_data(team.opaque_types),
+        ],
     }
-
-
-def arithmetic_notes(host: ObservingHost, who: str) -> list[str]:
-    if host["reference_arithmetic"]:
-        return []
-    return [
-        f"{who} ran stock Thinc with a matrix product that rounds unlike the AVX2 reference, as it "
-        "does on AVX-512, on recent AMD and on Arm. Expect equality within the tolerance, or run "
-        "it with THINC_ENDIAN_SAFE=on for identical bits."
-    ]
 
 
 def _batches(texts: Iterable[Text], sample: int) -> Iterator[tuple[list[Text], bool]]:

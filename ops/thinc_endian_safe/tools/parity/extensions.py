@@ -1,0 +1,49 @@
+"""Extensions that a getter computes. They are not on the Doc, so they are read only by name."""
+
+from collections.abc import Iterable
+from typing import Any
+
+
+def _registered() -> dict[str, dict[str, Any]]:
+    from spacy.tokens.underscore import Underscore
+
+    return {
+        "Doc": Underscore.doc_extensions,
+        "Span": Underscore.span_extensions,
+        "Token": Underscore.token_extensions,
+    }
+
+
+def getters() -> list[str]:
+    return sorted(
+        f"{owner}.{name}"
+        for owner, known in _registered().items()
+        for name, (_, _, getter, _) in known.items()
+        if getter
+    )
+
+
+def full_names(asked: Iterable[str]) -> list[str]:
+    """Such as `Doc.risk`. A bare name stands for every class that has it."""
+    known = {f"{owner}.{name}": name for owner, names in _registered().items() for name in names}
+    found = set()
+    for name in asked:
+        typed = name.replace("._.", ".").removeprefix("_.")
+        typed = typed[:1].upper() + typed[1:] if "." in typed else typed
+        matches = [full for full, bare in known.items() if typed in (full, bare)]
+        if not matches:
+            raise ValueError(
+                f"there is no extension {name!r}. Those with a getter are: "
+                f"{', '.join(getters()) or 'none'}. Name the file that sets it with --code."
+            )
+        found.update(matches)
+    return sorted(found)
+
+
+def value(doc: Any, full_name: str) -> Any:
+    """For tokens, a value each. For spans, one for each entity and each span in a group."""
+    owner, _, name = full_name.partition(".")
+    if owner == "Doc":
+        return doc._.get(name)
+    spans = [*doc.ents, *(span for group in doc.spans.values() for span in group)]
+    return [each._.get(name) for each in (doc if owner == "Token" else spans)]

@@ -1,0 +1,38 @@
+"""Custom components, for `--code`. Settings in the environment make them misbehave."""
+
+import os
+import signal
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+
+FATAL = "This text is fatal"
+
+Doc.set_extension("risk", getter=lambda doc: os.environ.get("RISK", "low"), force=True)
+Token.set_extension("size", getter=len, force=True)
+Doc.set_extension("customer", default=None, force=True)
+
+
+@Language.component("dies")
+def dies(doc):
+    """Kills its process at the fatal text, for as long as there are files in the folder DEATHS."""
+    if FATAL in doc.text and "DEATHS" in os.environ:
+        for ticket in Path(os.environ["DEATHS"]).iterdir():
+            ticket.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+    return doc
+
+
+@Language.component("leaks")
+def leaks(doc):
+    """Lets the text out in every way that a component can."""
+    print(doc.text)
+    if os.environ.get("LEAK") == "raise":
+        raise KeyError(doc.text)
+    if os.environ.get("LEAK"):
+        doc[0].lemma_ = doc[0].text + "!"
+        doc.spans["found"] = [doc.char_span(0, len(doc[0]), kb_id=doc[0].text)]
+        doc.user_data[doc[0].text] = {doc[0].text: 123.25}
+    doc._.customer = doc.text + os.environ.get("LEAK", "")
+    return doc
