@@ -9,21 +9,19 @@ from support import handmade
 from support.command import endian_safe
 from support.corpus import annotated_docs
 from support.helpers import BIG_ENDIAN, TESTS
+from support.manual import blocks
 from thinc_endian_safe.hooks.registry import HOOKS
 
 ROOT = TESTS.parent
 PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted(ROOT.glob("docs/*.md"))]
+NEED_NO_CLUSTER = [page for page in PAGES if page.name != "clusters.md"]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf8"), re.M | re.S)
 
 
 @pytest.mark.skipif(
     BIG_ENDIAN, reason="loading a pipeline for each example is slow under emulation"
 )
-@each_page
+@pytest.mark.parametrize("page", NEED_NO_CLUSTER, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch, vocab):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "texts.txt").write_text("The loan was approved.\n")

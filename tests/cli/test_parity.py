@@ -45,6 +45,13 @@ def test_a_record_of_format_1_still_verifies(pipeline):
     assert report["recorded"]["host"]["backend"] == "numpy"
 
 
+def test_a_record_of_format_2_still_verifies(pipeline):
+    report = endian_safe("verify", pipeline, DATA / "format-2.record", "--exact", "--json")
+    assert (report["verdict"], report["documents"]) == ("bit-identical", 3)
+    assert report["recorded"]["host"]["backend"] == "numpy"
+    assert report["bits"]["compared_with"] == "reference"
+
+
 @pytest.mark.parametrize("kernel, path", [("embed", "tok2vec.0"), ("encode_windows", "tok2vec.1")])
 def test_a_fault_in_the_fused_path_is_found_and_named(
     pipeline, record, tmp_path, monkeypatch, kernel, path
@@ -169,15 +176,20 @@ def frame(content):
     return struct.pack("<I", len(packed)) + packed
 
 
-def test_a_damaged_record_never_reads(tmp_path):
-    data = (DATA / "format-1.record").read_bytes()
+each_format = pytest.mark.parametrize("name", ["format-1.record", "format-2.record"])
+
+
+@each_format
+def test_a_damaged_record_never_reads(tmp_path, name):
+    data = (DATA / name).read_bytes()
     for damaged in set(mutations(data, random.Random(0), 100)) - {data}:
         with pytest.raises(ValueError, match="corrupt|not a record"):
             read_all(damaged, tmp_path / "record")
 
 
-def test_a_record_with_a_batch_removed_never_reads(tmp_path):
-    data, starts = (DATA / "format-1.record").read_bytes(), [len(recordfile.MAGIC)]
+@each_format
+def test_a_record_with_a_batch_removed_never_reads(tmp_path, name):
+    data, starts = (DATA / name).read_bytes(), [len(recordfile.MAGIC)]
     for _ in range(2):
         starts.append(starts[-1] + 4 + struct.unpack_from("<I", data, starts[-1])[0])
     with pytest.raises(ValueError, match="changed, moved or removed"):
@@ -190,6 +202,12 @@ def test_a_frame_past_the_limit_and_a_later_format_are_refused(tmp_path, monkeyp
         read_all(recordfile.MAGIC + frame(bytes(10**6)), tmp_path / "record")
     with pytest.raises(ValueError, match="format 3.*Upgrade"):
         read_all(recordfile.MAGIC + frame(b"\x81\xa7version\x03"), tmp_path / "record")
+
+
+def test_a_small_frame_of_millions_of_objects_is_refused(tmp_path):
+    lists = b"\xdd" + (10**7).to_bytes(4, "big") + b"\x90" * 10**7
+    with pytest.raises(ValueError, match="limit of 2,000,000 objects"):
+        read_all(recordfile.MAGIC + frame(b"\x81\xa5files" + lists), tmp_path / "record")
 
 
 def test_bad_input_exits_2_and_writes_nothing(pipeline, record, tmp_path):

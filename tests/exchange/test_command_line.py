@@ -1,10 +1,15 @@
 import json
+import os
+import shlex
 
 import pytest
+import spacy
 
-from support import hosts
+from support import components, hosts
 from support.artifacts import ARTIFACTS, PICKLERS
-from support.saved_pipelines import add, copy_with_changed_weight, write_texts
+from support.cluster import cluster
+from support.manual import DOCS, blocks
+from support.saved_pipelines import add, copy_with_changed_weight, copy_with_components, write_texts
 from thinc_endian_safe.tools.check import cases
 
 
@@ -20,18 +25,48 @@ def record_on_x86(nlp, folder):
     return folder / "pipeline", folder / "record"
 
 
-def test_a_record_from_x86_verifies_on_s390x_and_a_changed_weight_is_traced(tmp_path):
-    nlp = cases.tiny_pipeline()
-    nlp.remove_pipe("textcat_multilabel")
-    pipeline, record = record_on_x86(nlp, tmp_path)
-    changed = copy_with_changed_weight(pipeline, tmp_path / "c", "tok2vec", "maxout", "W", add(9))
+def test_the_manuals_two_lines_pass_from_any_x86_and_a_changed_weight_is_traced(tmp_path, vocab):
+    lines = blocks(DOCS / "audit.md", "sh")[0].splitlines()
+    record, verify = (shlex.split(line)[1:] for line in lines)
+    write_texts(tmp_path / "texts.txt", vocab, 8)
+    recorded = endian_safe(hosts.other_x86, *record, cwd=tmp_path)
+    assert (recorded["runs"], recorded["host"]["backend"]) == (2, "numpy")
+    installed, change = spacy.load(record[1]).path, ("tok2vec", "maxout", "W", add(9))
+    changed = copy_with_changed_weight(installed, tmp_path / "changed", *change)
     same, different = hosts.side_by_side(
-        lambda: endian_safe(hosts.s390x, "verify", pipeline, record),
-        lambda: endian_safe(hosts.s390x, "verify", changed, record, expect=1),
+        lambda: endian_safe(hosts.s390x, *verify, cwd=tmp_path),
+        lambda: endian_safe(hosts.s390x, "verify", changed, *verify[2:4], cwd=tmp_path, expect=1),
     )
-    assert same["ok"] and same["verified"]["host"]["byte_order"] == "big"
+    assert same["bits"] == {"verdict": "bit-identical", "compared_with": "reference"}
+    assert same["labels"]["same"] and same["verified"]["host"]["byte_order"] == "big"
+    assert "The verifying host is emulated" in (tmp_path / "report.html").read_text("utf8")
     assert different["first_divergence"]["layer"] == "maxout"
     assert different["changed_parameters"] == [different["first_divergence"]["path"] + ".W"]
+
+
+def test_a_host_that_is_the_reference_records_one_run(tmp_path, vocab):
+    arguments = (write_texts(tmp_path / "texts.txt", vocab, 8), "-o", tmp_path / "record")
+    recorded = endian_safe(hosts.sleeping_x86, "record", "en_core_web_sm", *arguments)
+    assert (recorded["runs"], recorded["host"]["reference_arithmetic"]) == (1, True)
+
+
+def test_a_big_endian_cluster_verifies_an_x86_record_and_survives_a_death(tmp_path, vocab):
+    cases.tiny_pipeline().to_disk(tmp_path / "tiny")
+    pipeline = copy_with_components(tmp_path / "tiny", tmp_path / "custom", "dies")
+    texts, record = write_texts(tmp_path / "texts.txt", vocab, 12), tmp_path / "record"
+    texts.write_text(f"{texts.read_text('utf8')}{components.FATAL}\n", "utf8")
+    code, deaths = ("--code", components.__file__), tmp_path / "deaths"
+    endian_safe(hosts.other_x86, "record", pipeline, texts, "-o", record, *code)
+    deaths.mkdir()
+    workers, python = [{"DEATHS": str(deaths)}] * 2, os.environ["S390X_PYTHON"]
+    with cluster(tmp_path / "dask", *workers, python=python) as (address, processes):
+        for ends in ([0, 0], [-9, 0]):
+            arguments = ("verify", pipeline, record, "--exact", *code, "--scheduler", address)
+            report = endian_safe(hosts.s390x, *arguments)
+            assert (report["verdict"], report["documents"]) == ("bit-identical", 13)
+            assert [w["host"]["machine"] for w in report["verified"]["workers"]] == ["s390x"] * 2
+            assert sorted(process.poll() or 0 for process in processes) == ends
+            (deaths / "one").touch()
 
 
 def test_with_the_package_off_a_bigram_classifier_fails_at_extract_ngrams(tmp_path):
