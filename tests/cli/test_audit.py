@@ -9,7 +9,7 @@ import spacy
 
 from support.command import endian_safe
 from support.helpers import BIG_ENDIAN
-from support.saved_pipelines import write_texts
+from support.saved_pipelines import add, copy_with_changed_weight, write_texts
 from thinc_endian_safe.tools import host
 
 
@@ -32,6 +32,19 @@ def test_the_page_is_in_the_order_that_an_auditor_reads(pipeline, record, tmp_pa
     places = [text.index(mark) for mark in marks]
     assert places == sorted(places)
     assert ("host is emulated" in text) == bool(here["host"]["emulated"])
+
+
+def test_a_changed_label_is_not_crowded_out_by_changed_numbers(pipeline, record, tmp_path):
+    recorded = record(pipeline, text="Omar lost the policy .\n" * 40 + "Chen paid .\n")
+    nlp = spacy.load(
+        copy_with_changed_weight(pipeline, tmp_path / "c", "tok2vec", "layernorm", "b", add(1e-5))
+    )
+    nlp.add_pipe("attribute_ruler").add([[{"ORTH": "Chen"}]], {"LEMMA": "changed"})
+    nlp.to_disk(tmp_path / "changed")
+    verify = ("verify", tmp_path / "changed", recorded, "--exact")
+    shown = endian_safe(*verify, "--json", expect=1)["differences"]
+    assert [each["document"] for each in shown] == [*range(1, 20), 41]
+    assert "Document 41," in endian_safe(*verify, expect=1)
 
 
 def test_changed_files_fail_only_when_asked(pipeline, record, tmp_path):

@@ -1,4 +1,4 @@
-"""The manual's recipes, on s390x workers that have no start-up file. `ci/test-clusters` runs this."""
+"""For `ci/test-clusters`: the manual's recipes, on s390x workers that have no start-up file."""
 
 import json
 import os

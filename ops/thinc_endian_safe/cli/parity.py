@@ -127,7 +127,7 @@ def _show_verification(report: VerifyReport) -> None:
     for verb, run in ("Recorded", report["recorded"]), ("Verified", report["verified"]):
         say(f"{verb} on: {wording.host(run['host'])}")
         _show_workers(run["workers"])
-    for document in report["differences"][:_DOCUMENTS_ON_SCREEN]:
+    for document in wording.labels_first(report["differences"])[:_DOCUMENTS_ON_SCREEN]:
         say()
         say(f"{wording.document(document)}: {document['text'][:80]!r}")
         rows = [(d["field"], wording.token(d), d["detail"]) for d in document["differences"]]

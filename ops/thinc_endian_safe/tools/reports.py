@@ -103,6 +103,7 @@ class DocumentRow(TypedDict):
     text: str
     count: int
     differences: list[Difference]
+    relabelled: bool
     near_tie: bool
 
 

@@ -31,7 +31,6 @@ class Findings(NamedTuple):
     largest: float
     layers: list[LayerGap]
     rows: list[DocumentRow]  # Those that differ, numbered within the batch.
-    relabelled: int
     failure: str | None = None
 
 
@@ -57,16 +56,15 @@ def batch(
         for call, gap in departures
     ]
     layers += _compare_calls(measure, found["calls"], tolerance)
-    gaps, relabelled = [layer.gap._replace(size=None) for layer in layers], 0
+    gaps = [layer.gap._replace(size=None) for layer in layers]
     rows: list[DocumentRow] = []
     documents = zip(recorded["documents"], reference["documents"], measure["documents"])
     for number, ((own, other, was), now) in enumerate(zip(documents, found["documents"]), 1):
-        is_relabelled = not same_labels(own, now)
-        differences = list(compare_labels(own, now)) if is_relabelled else []
+        differences = [] if same_labels(own, now) else list(compare_labels(own, now))
+        is_relabelled = bool(differences)
         for gap, entry in compare_numbers(was, now, tolerance):
             gaps.append(gap)
             differences += [entry] * (gap.level == Level.DIFFERENT)
-        relabelled += is_relabelled
         if differences:
             near_tie = is_relabelled and other.get("near_tie", False) and same_labels(other, now)
             rows.append(
@@ -79,6 +77,7 @@ def batch(
                         {**each, "detail": each["detail"][:_DETAIL_CHARACTERS]}
                         for each in differences[:_SHOWN_DIFFERENCES]
                     ],
+                    "relabelled": is_relabelled,
                     "near_tie": near_tie,
                 }
             )
@@ -93,7 +92,6 @@ def batch(
         largest=max((gap.size or 0.0 for gap in gaps), default=0.0),
         layers=layers,
         rows=rows,
-        relabelled=relabelled,
     )
 
 

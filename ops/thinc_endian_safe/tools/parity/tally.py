@@ -4,6 +4,7 @@ from ..reports import DocumentRow, LayerRow, Verdict
 from .compare import BLOCK, Gap, Level
 from .job import Description
 from .judge import Findings, LayerGap
+from .wording import labels_first
 
 VERDICTS: tuple[Verdict, ...] = ("bit-identical", "within tolerance", "different")
 _SHOWN_DOCUMENTS = 20
@@ -25,12 +26,14 @@ class Tally:
         return Level.DIFFERENT if self.relabelled or self.failure else self.bits
 
     def add(self, batch: Findings) -> None:
-        for each in batch.rows[: _SHOWN_DOCUMENTS - len(self.shown)]:
+        for each in batch.rows:
             self.shown.append({**each, "document": self.documents + each["document"]})
+        kept = labels_first(self.shown)[:_SHOWN_DOCUMENTS]
+        self.shown = sorted(kept, key=lambda each: each["document"])
         self.documents += batch.documents
         self.sampled += batch.documents * batch.sampled
         self.different += len(batch.rows)
-        self.relabelled += batch.relabelled
+        self.relabelled += sum(each["relabelled"] for each in batch.rows)
         self.near_ties += sum(row["near_tie"] for row in batch.rows)
         self.bits, self.largest = max(self.bits, batch.bits), max(self.largest, batch.largest)
         self.against_production |= batch.against_production

@@ -97,6 +97,11 @@ def _files(report: VerifyReport) -> str:
     )
 
 
+def labels_first(rows: list[DocumentRow]) -> list[DocumentRow]:
+    """A changed label matters more than any number of changed tensors."""
+    return sorted(rows, key=lambda row: not row["relabelled"])
+
+
 def document(row: DocumentRow) -> str:
     return f"Document {row['document']}, {row['place']}{', at a near tie' * row['near_tie']}"
 
