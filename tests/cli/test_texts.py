@@ -241,6 +241,7 @@ def test_tsv_with_bare_quotes(tmp_path, texts):
         ("Customer's words\nYes, fine.\nNo.\n", "customer's words"),
         ('"Yes, fine."\nNo.\n', "no-header:1"),
         ("1;Yes, fine.\n2;No.\n", "no-header:2"),
+        ('Export,,\n\n# From May\nid,text,\n1,"Yes, fine."\n2,No.\n', None),
         ('text,body\na,"Yes, fine."\nb,\nc,No.\n', "Body"),
         ('id, text\n1, "Yes, fine."\nid, text\n2, No.,,\n', None),
     ],
@@ -256,7 +257,7 @@ def test_the_column_of_texts(tmp_path, content, column):
         ("text,text\na,b\n", "more than one column"),
         ("It was late.\nFine.\n", "no-header:1"),
         ("apple\npear\nplum\n", "no-header:1"),
-        ("Export\nid,text\n1,Fine.\n", "title"),
+        ("Export,May\nid,text\n1,Fine.\n", "title"),
         ("id,text\n1,Fine.\n2,Yes, fine.\n", "row 3 has 3 cells"),
         ("text,label\nTwo\nlines,good\n", "row 2 has 1 cells"),
         ('id,text\n1,"Never closed\n2,Fine.\n', "row 2 is not sound"),
@@ -265,6 +266,11 @@ def test_the_column_of_texts(tmp_path, content, column):
 def test_an_ambiguous_table_gets_a_message(tmp_path, content, message):
     with pytest.raises(ValueError, match=message):
         read(tmp_path / "t.csv", content)
+
+
+def test_a_tsv_without_tabs_is_csv_or_a_lone_column(tmp_path):
+    assert read(tmp_path / "t.tsv", "id;text\n1;Yes, fine.\n") == ["Yes, fine."]
+    assert read(tmp_path / "t.tsv", 'text\n"Yes," I said.\n') == ['"Yes," I said.']
 
 
 def test_a_key_of_json_is_named_like_a_column(tmp_path):

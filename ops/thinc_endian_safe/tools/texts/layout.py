@@ -8,10 +8,10 @@ from typing import NamedTuple
 from . import columns, rows
 
 # For a lone column, whose texts may hold any of the usual delimiters unquoted.
-_NO_DELIMITER = "\uffff"
+NO_DELIMITER = "\uffff"
 _NO_HEADER = re.compile(r"no-header:([1-9][0-9]{0,5})")
 _ONE_WORD = re.compile(r"\s*[A-Za-z_][\w.-]*(?<!\.)\s*|0")  # pandas calls an unnamed column 0.
-_SAMPLE_ROWS = 100
+_SAMPLE_ROWS, _TITLE_LINES = 100, 10
 
 
 class Layout(NamedTuple):
@@ -19,6 +19,17 @@ class Layout(NamedTuple):
     padded: bool
     column: int
     has_header: bool
+
+
+def title_lines(sample: list[str], delimiters: str, column: str | None) -> int:
+    """How many lines, of one cell each, stand above a header of several that names the column."""
+    for count, line in enumerate(sample[:_TITLE_LINES]):
+        splits = [next(rows.sampled([line], each, padded=True), []) for each in delimiters]
+        if named := [row for row in splits if columns.matching(row, column or columns.DEFAULT)]:
+            return count if max(map(len, named)) > 1 else 0
+        if any(sum(bool(cell.strip()) for cell in row) > 1 for row in splits):
+            break
+    return 0
 
 
 def find(sample: list[str], delimiters: str, column: str | None) -> Layout:
@@ -31,10 +42,10 @@ def find(sample: list[str], delimiters: str, column: str | None) -> Layout:
     if len(found) == 1:
         delimiter, index = found[0]
         return Layout(delimiter, _is_padded(sample, delimiter), index, True)
-    lone = _first_rows(sample, _NO_DELIMITER)
+    lone = _first_rows(sample, NO_DELIMITER)
     is_named = columns.matching(lone[0], wanted)
     if not found and (is_named or not (column or headers) and _is_lone_header(lone, tables)):
-        return Layout(delimiters if len(delimiters) == 1 else _NO_DELIMITER, False, 0, True)
+        return Layout(delimiters if len(delimiters) == 1 else NO_DELIMITER, False, 0, True)
     names = max([lone[0], *headers.values()], key=len)
     raise ValueError(
         f"{'more than one' if found else 'no'} column is named {wanted!r}. Its first row has "

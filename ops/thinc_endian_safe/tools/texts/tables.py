@@ -16,13 +16,16 @@ _EXCELS_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 
 def documents(chunks: Iterator[str], column: str | None, is_tsv: bool) -> Documents:
     sample, rest = rows.look_ahead(lines(chunks))
-    delimiters = "\t" if is_tsv else _DELIMITERS
+    delimiters = "\t" if is_tsv and any("\t" in line for line in sample) else _DELIMITERS
     if sample and (hint := _EXCELS_HINT.fullmatch(sample[0])):
         sample, rest, delimiters = sample[1:], itertools.islice(rest, 1, None), hint[1]
     if not any(map(str.strip, sample)) and not any(map(str.strip, rest)):
         return
+    if title := layout.title_lines(sample, delimiters, column):
+        blank = [""] * title  # So that the rows keep their numbers.
+        sample, rest = sample[title:], itertools.chain(blank, itertools.islice(rest, title, None))
     found = layout.find(sample, delimiters, column)
-    if is_tsv and found.delimiter == "\t":
+    if is_tsv and found.delimiter in ("\t", layout.NO_DELIMITER):
         yield from _cells(rows.tabbed(rest), found)
     else:
         yield from _cells(rows.quoted(rest, found.delimiter, found.padded), found)
