@@ -68,7 +68,7 @@ def connected(address: str, clean_up: Callable[[], None] = lambda: None) -> Iter
     try:
         import distributed
     except ImportError:
-        raise ImportError("--scheduler needs Dask: pip install 'thinc-endian-safe[dask]'") from None
+        raise ImportError("--scheduler needs Dask: pip install distributed") from None
     try:
         client = distributed.Client(address, set_as_default=False)
     except Exception as error:  # A scheduler of the other byte order makes it fail in any way.
