@@ -1,6 +1,7 @@
 """No save, conversion or record loses what was there before."""
 
 import contextlib
+import dataclasses
 import os
 import resource
 import signal
@@ -60,11 +61,14 @@ def test_a_save_that_runs_out_of_room_raises_and_keeps_the_old(tmp_path, suffix,
 def test_a_writer_that_loses_data_in_silence_is_caught(tmp_path, monkeypatch, suffix):
     path = tmp_path / f"weights{suffix}"
     save_weights(holder(), path)
-    before, module = snapshot(tmp_path), files.module_for(path, writing=True)
+    before, module = snapshot(tmp_path), files.writer_for(path)
     write = module.write
 
     def write_zeros(path, contents):
-        write(path, contents._replace(arrays={k: v * 0 for k, v in contents.arrays.items()}))
+        write(
+            path,
+            dataclasses.replace(contents, arrays={k: v * 0 for k, v in contents.arrays.items()}),
+        )
 
     monkeypatch.setattr(module, "write", write_zeros)
     with pytest.raises(OSError, match="did not read back whole"):
@@ -105,7 +109,7 @@ def test_record_keeps_the_old_record_unless_the_new_is_whole(tmp_path, monkeypat
     with room_for(100):
         assert "too large" in endian_safe(*command, expect=2)
     with monkeypatch.context() as patch:
-        patch.setattr(recordfile.Writer, "finish", lambda writer: None)
+        patch.setattr(recordfile.Writer, "finish", lambda writer, trailer: None)
         assert "did not read back whole" in endian_safe(*command, expect=2)
     (tmp_path / "out").chmod(0o444)
     assert "read-only" in endian_safe(*command, expect=2)

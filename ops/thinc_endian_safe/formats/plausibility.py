@@ -50,5 +50,6 @@ def _is_ordinary(data: bytes, code: str, prefix: str) -> Any:
     with numpy.errstate(invalid="ignore"):
         sizes = abs(values.astype("d"))
     largest = 2.0 ** {"2": 8, "4": 23, "8": 32}[code[-1]]
+    smallest = 2.0 ** (-14 if code == "f2" else -40)
     is_round = numpy.isin(sizes, numpy.array(_ROUND_NUMBERS, "d" if code == "f8" else "f"))
-    return is_round | (sizes < largest) & ((sizes > 2.0**-40) | (sizes == 0))
+    return is_round | (sizes < largest) & ((sizes > smallest) | (sizes == 0))

@@ -1,19 +1,32 @@
 """safetensors' types of number, which are all little-endian."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy
+
 from ..byteorder import made_native_in_place
+from ..errors import UnreadableError
+from . import small_floats
 
-_DTYPES = {f"{kind}{8 * size}": f"{kind.lower()}{size}" for kind in "IU" for size in (1, 2, 4, 8)}
-_DTYPES |= {"F16": "f2", "F32": "f4", "F64": "f8", "C64": "c8", "BOOL": "b1", "BF16": "u2"}
+_TYPES = {
+    f"{k[0].upper()}{bits}": f"{k}{bits}" for k in ("int", "uint") for bits in (8, 16, 32, 64)
+}
+_TYPES |= {f"F{bits}": f"float{bits}" for bits in (16, 32, 64)}
+_TYPES |= {"C64": "complex64", "BOOL": "bool", "BF16": "bfloat16", "F4": "float4_e2m1fn"}
+_TYPES |= {"F8_E4M3": "float8_e4m3fn", "F8_E4M3FNUZ": "float8_e4m3fnuz", "F8_E5M2": "float8_e5m2"}
+_TYPES |= {"F8_E5M2FNUZ": "float8_e5m2fnuz", "F8_E8M0": "float8_e8m0fnu"}
 
 
-def decode(name: str, entry: dict[str, Any], read: Callable[[str], Any]) -> Any:
+def decode(entry: dict[str, Any], read: Callable[[str], Any]) -> Any:
     """The native array for an entry of the header. `read` takes a dtype, and gives its memory."""
-    if entry["dtype"] not in _DTYPES:
-        raise ValueError(f"{name} is of type {entry['dtype']}, which NumPy does not have")
-    array = made_native_in_place(read("<" + _DTYPES[entry["dtype"]]))
-    if entry["dtype"] == "BF16":  # The upper half of a float32.
-        array = (array.astype("u4") << 16).view("f4")
-    return array.reshape(entry["shape"])
+    if entry["dtype"] not in _TYPES:
+        raise UnreadableError(f"the layout of its type, {entry['dtype']}, is not known")
+    name, count = _TYPES[entry["dtype"]], math.prod(entry["shape"])
+    stored = made_native_in_place(read("<" + small_floats.stored_as(name)))
+    bits = small_floats.BITS.get(name, 8 * stored.itemsize)
+    if 8 * stored.nbytes != bits * count:
+        raise ValueError(f"{stored.nbytes:,} bytes do not make the shape {entry['shape']}")
+    codes = small_floats.unpacked(stored, name, count) if bits < 8 else stored
+    return numpy.reshape(small_floats.widened(codes, name), entry["shape"])

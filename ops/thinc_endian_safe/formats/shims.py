@@ -9,9 +9,7 @@ from typing import Any
 import numpy
 import safetensors
 
-from . import msgpack, safetensors_types, torch_zip
-
-_LEGACY_TORCH = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19"
+from . import msgpack, safetensors_types, torch_legacy, torch_zip
 
 
 def weights_key(message: Any) -> str | None:
@@ -57,9 +55,7 @@ def arrays(weights: bytes) -> dict[str, Any]:
     except safetensors.SafetensorError as error:
         raise ValueError(f"the checkpoint is truncated or corrupt: {error}") from None
     return {
-        name: safetensors_types.decode(
-            name, each, partial(numpy.frombuffer, bytearray(each["data"]))
-        )
+        name: safetensors_types.decode(each, partial(numpy.frombuffer, bytearray(each["data"])))
         for name, each in entries
     }
 
@@ -82,4 +78,4 @@ def is_safetensors(weights: bytes) -> bool:
 
 def is_little_by_definition(weights: bytes) -> bool:
     """safetensors, and what PyTorch wrote before 1.6."""
-    return is_safetensors(weights) or weights.startswith(_LEGACY_TORCH)
+    return is_safetensors(weights) or torch_legacy.is_one(weights)

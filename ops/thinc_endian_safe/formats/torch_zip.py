@@ -1,6 +1,6 @@
 """The zip that `torch.save` writes: a pickle, and a file of raw memory for each *storage*.
 
-A tensor is a view of a storage. PyTorch 2.1 and later add a `byteorder` record, and earlier
+PyTorch 2.1 and later add a `byteorder` record, and earlier
 releases read and write the host's order without a word.
 """
 
@@ -11,14 +11,13 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NoReturn
 
-import numpy
-
-from ..byteorder import PREFIX, swapped_words, to_little, to_native
-from ..errors import ByteOrderError
-from . import inert_pickle, lending, plausibility
-from .inert_pickle import Built, Name, Outside
+from ..byteorder import PREFIX, swapped_words, to_little
+from ..errors import ByteOrderError, UnreadableError
+from . import inert_pickle, lending, plausibility, torch_tensors
+from .inert_pickle import Name, Parsed
+from .torch_tensors import View, corrupt, maker_of
 
 MAGIC = b"PK\3\4"
 # A checkpoint may unpack to this many times its size, or to the floor if that is more.
@@ -31,31 +30,14 @@ SCRIPT_CANNOT_CROSS = (
 )
 _FIRST_ATTRIBUTE = pickle.NEWOBJ + pickle.EMPTY_DICT + pickle.MARK + pickle.BINUNICODE
 
-# The allow-list: these three kinds of name, and the storages, are all that `arrays` accepts.
 _DICTS = (inert_pickle.DICT, Name("collections", "OrderedDict"))
 _TENSOR = Name("torch._utils", "_rebuild_tensor_v2")
-_PARAMETER = Name("torch._utils", "_rebuild_parameter")
-_DTYPES = {
-    **{"Float": "f4", "Double": "f8", "Half": "f2", "Long": "i8", "Int": "i4", "Short": "i2"},
-    **{"Char": "i1", "Byte": "u1", "Bool": "b1", "ComplexFloat": "c8", "ComplexDouble": "c16"},
-}
-# The numbers that each type of storage is made of. Complex ones are pairs.
-_WORDS = _DTYPES | {"ComplexFloat": "f4", "ComplexDouble": "f8", "BFloat16": "bf2"}
-_WORDS |= {"QInt8": "i1", "QUInt8": "u1", "QUInt4x2": "u1", "QUInt2x4": "u1", "QInt32": "i4"}
-
-
-class _View(NamedTuple):
-    entry: str
-    kind: str
-    start: int
-    shape: tuple[int, ...]
-    steps: tuple[int, ...]
 
 
 class Checkpoint:
     """Every failure is a ValueError that names its cause."""
 
-    def __init__(self, data: bytes, written_in: str | None = None) -> None:
+    def __init__(self, data: Any, written_in: str | None = None) -> None:
         """`written_in` is the writer's byte order, if the caller knows it."""
         if data[:4] != MAGIC:
             raise ValueError("the checkpoint is not a zip, as PyTorch 1.6 and later write")
@@ -63,8 +45,14 @@ class Checkpoint:
         try:
             self._zip = zipfile.ZipFile(lending.ViewFile(data))
         except Exception as error:  # zipfile has many ways to fail.
-            raise _corrupt(str(error)) from None
+            raise corrupt(str(error)) from None
         self._entries = {each.filename.partition("/")[2]: each for each in self._zip.infolist()}
+        if not any(
+            each.CRC for each in self._entries.values()
+        ):  # PyTorch can be told to skip them.
+            for each in self._entries.values():
+                each.CRC = None  # type: ignore[assignment]
+        self.records_its_order = "byteorder" in self._entries
         self._limit = max(MAX_GROWTH * len(data), GROWTH_FLOOR)
         self._check_growth(sum(each.file_size for each in self._entries.values()))
 
@@ -73,7 +61,7 @@ class Checkpoint:
         if "byteorder" in self._entries:
             recorded = self._read("byteorder").decode("latin-1")
             if recorded not in PREFIX:
-                raise _corrupt(f"its byte order is {recorded[:20]!r}")
+                raise corrupt(f"its byte order is {recorded[:20]!r}")
             return recorded
         if self._written_in:
             return self._written_in
@@ -102,14 +90,21 @@ class Checkpoint:
         return {name: view.shape for name, view in self._views().items()}
 
     def arrays(self) -> dict[str, Any]:
-        """A state dict as native arrays, which may be read-only. bfloat16 becomes float32."""
-        views, prefix = self._views(), PREFIX.get(self.order(), "<")
-        stored = {view.entry: view.kind for view in views.values()}
-        storages = {entry: self._storage(entry, kind, prefix) for entry, kind in stored.items()}
-        self._check_growth(
-            sum(math.prod(v.shape) * storages[v.entry].itemsize for v in views.values())
-        )
-        return {name: _as_array(name, view, storages[view.entry]) for name, view in views.items()}
+        """A plain state dict as native arrays, which may be read-only."""
+        views, order = self._views(), self.order()
+        storages = {
+            (key, kind): torch_tensors.numbers(self.storage("data", key), kind, order)
+            for key, kind in dict.fromkeys(view[:2] for view in views.values())
+        }
+        self._check_growth(sum(torch_tensors.size_of(v, storages[v[:2]]) for v in views.values()))
+        return {name: torch_tensors.as_array(v, storages[v[:2]]) for name, v in views.items()}
+
+    def roots(self) -> dict[str, Any]:
+        """What each pickle describes, by the folder of its storages."""
+        return {folder: self._parse(folder).value for folder in self._folders()}
+
+    def storage(self, folder: str, key: str) -> bytes:
+        return self._read(f"{folder}/{key}")
 
     def in_order(self, order: str) -> bytes:
         """The same checkpoint for a host of that order, whatever else its pickle holds."""
@@ -135,7 +130,7 @@ class Checkpoint:
 
     def _check_growth(self, size: int) -> None:
         if size > self._limit:
-            raise ValueError(
+            raise UnreadableError(
                 f"the checkpoint would unpack to {size:,} bytes, and the limit for a file of "
                 f"its size is {self._limit:,}"
             )
@@ -143,105 +138,64 @@ class Checkpoint:
     def _read(self, entry: str) -> bytes:
         info = self._entries.get(entry)
         if info is None:
-            raise _corrupt(f"it has no {entry[:80]!r}")
+            raise corrupt(f"it has no {entry[:80]!r}")
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise _corrupt("it is compressed in a way that PyTorch does not read")
+            raise corrupt("it is compressed in a way that PyTorch does not read")
         try:
             with self._zip.open(info) as file:
                 return file.read(info.file_size + 1)  # Only reaching the end checks the CRC.
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-            raise _corrupt(str(error) or "it ends too soon") from None
+            raise corrupt(str(error) or "it ends too soon") from None
         except OverflowError:
-            raise _corrupt("an entry lies outside it") from None
+            raise corrupt("an entry lies outside it") from None
 
-    def _parse(self, name: str) -> tuple[Any, list[Outside]]:
+    def _parse(self, name: str) -> Parsed:
         data = self._read(f"{name}.pkl")
         try:
             return inert_pickle.parse(data)
         except ValueError as error:
-            raise ValueError(f"cannot read the checkpoint: {error}") from None
+            raise type(error)(f"cannot read the checkpoint: {error}") from None
+
+    def _folders(self) -> list[str]:
+        """TorchScript keeps a second pickle, with storages of its own."""
+        return ["data", *["constants"] * ("constants.pkl" in self._entries)]
 
     def _words(self) -> dict[str, str]:
         """For each storage of numbers wider than a byte, their type."""
         words = {}
-        # TorchScript keeps a second pickle, with storages of its own.
-        for folder in ("data", "constants")[: 1 + ("constants.pkl" in self._entries)]:
-            for entry, kind in (_place(each, folder) for each in self._parse(folder)[1]):
-                if kind not in _WORDS:
+        for folder in self._folders():
+            for key, kind in torch_tensors.storage_types(self._parse(folder)).items():
+                if not (code := torch_tensors.word_code(kind)):
                     raise ByteOrderError(
                         f"the byte order of a PyTorch {kind[:40]!r} storage cannot be changed "
                         "here. Save its tensor as float32 or as one of the usual integers."
                     )
-                words[entry] = _WORDS[kind]
+                words[f"{folder}/{key}"] = code
         return {entry: code for entry, code in words.items() if code[-1] != "1"}
 
-    def _views(self) -> dict[str, _View]:
-        state = self._parse("data")[0]
-        if _maker(state) not in _DICTS:
-            raise _not_allowed("it", state)
+    def _views(self) -> dict[str, View]:
+        state = self._parse("data").value
+        if maker_of(state) not in _DICTS:
+            _refuse("it", state)
         names, values = state.items[::2], state.items[1::2]
         if len(names) > MAX_TENSORS:
             raise ValueError(f"the checkpoint has more than the limit of {MAX_TENSORS:,} tensors")
         if len(names) != len(values) or any(type(name) is not str for name in names):
-            raise _corrupt("the names of its tensors are not text")
-        return {name: _view(name, value) for name, value in zip(names, values)}
-
-    def _storage(self, entry: str, kind: str, prefix: str) -> Any:
-        if kind not in _DTYPES and kind != "BFloat16":
-            raise ValueError(f"the checkpoint holds a {kind[:40]!r} storage, which NumPy cannot")
-        data, dtype = self._read(entry), numpy.dtype(prefix + _DTYPES.get(kind, "u2"))
-        stored = to_native(numpy.frombuffer(data, dtype, len(data) // dtype.itemsize))
-        return (stored.astype("u4") << 16).view("f4") if kind == "BFloat16" else stored
+            raise corrupt("the names of its tensors are not text")
+        return {
+            name: torch_tensors.view_of(value) or _refuse(repr(name[:200]), value)
+            for name, value in zip(names, values)
+        }
 
 
-def _corrupt(cause: str) -> ValueError:
-    return ValueError(f"the checkpoint is truncated or corrupt: {cause}")
-
-
-def _maker(value: Any) -> Name | None:
-    return value.maker if type(value) is Built and type(value.maker) is Name else None
-
-
-def _not_allowed(what: str, value: Any) -> ValueError:
-    kind = str(_maker(value) or type(value).__name__)[:200]
-    return ValueError(f"the checkpoint is not a plain dict of tensors: {what} is a {kind!r}")
-
-
-def _place(storage: Any, folder: str = "data") -> tuple[str, str]:
-    """A storage's entry in the zip, and its type, such as "Float"."""
-    match storage:
-        case Outside(("storage", Name(module, kind), str(key), _, int())):
-            is_torchs = module in ("torch", "torch.storage") and kind.endswith("Storage")
-            return f"{folder}/{key[:200]}", kind[:-7] if is_torchs else f"{module[:99]}.{kind[:99]}"
-    raise _corrupt("a tensor does not name its storage")
-
-
-def _view(name: str, tensor: Any) -> _View:
-    if _maker(tensor) == _PARAMETER and type(tensor.arguments) is tuple and tensor.arguments:
-        tensor = tensor.arguments[0]
-    if _maker(tensor) != _TENSOR:
-        raise _not_allowed(repr(name[:200]), tensor)
-    match tensor.arguments:
-        # A seventh argument would say that the values are to be negated or conjugated.
-        case (storage, start, tuple(shape), tuple(steps), _, _) if len(shape) == len(steps) <= 32:
-            if all(type(each) is int and 0 <= each < 2**48 for each in (start, *shape, *steps)):
-                return _View(*_place(storage), start, shape, steps)
-    raise _corrupt(f"{name[:200]!r} has an impossible shape")
-
-
-def _as_array(name: str, view: _View, storage: Any) -> Any:
-    last = view.start + sum((size - 1) * step for size, step in zip(view.shape, view.steps))
-    if 0 in view.shape:
-        return numpy.empty(view.shape, storage.dtype)
-    if last >= len(storage):
-        raise _corrupt(f"{name[:200]!r} does not fit its storage")
-    strides = [step * storage.itemsize for step in view.steps]
-    return numpy.ndarray(view.shape, storage.dtype, storage, view.start * storage.itemsize, strides)
+def _refuse(what: str, value: Any) -> NoReturn:
+    kind = str(maker_of(value) or type(value).__name__)[:200]
+    raise ValueError(f"the checkpoint is not a plain dict of tensors: {what} is a {kind!r}")
 
 
 def write(arrays: Mapping[str, Any]) -> bytes:
     """A little-endian state dict, which PyTorch reads with `weights_only` too."""
-    kinds = {numpy.dtype(code).name: kind for kind, code in _DTYPES.items()}
+    kinds = {name: kind for kind, name in torch_tensors.STORAGE_TYPES.items()}
     empty_dict = _pickled(_DICTS[1]) + _pickled(()) + pickle.REDUCE
     index = [pickle.PROTO, b"\2", empty_dict]
     for key, (name, array) in enumerate(arrays.items()):

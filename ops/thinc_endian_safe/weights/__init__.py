@@ -9,6 +9,7 @@ import numpy
 
 from ..byteorder import to_native
 from ..disk.atomic import replacing
+from ..errors import ByteOrderError
 from . import files, loading, manifest, renaming, training
 from .files import npy
 from .plan import Plan
@@ -25,12 +26,13 @@ def save_weights(
     `step` is how often its `step_schedules()` has been called, and is required for a schedule.
     """
     path = Path(path)
-    writer, state = files.module_for(path, writing=True), State(model)
+    writer, state = files.writer_for(path), State(model)
     if step is not None and not (isinstance(step, numbers.Integral) and step >= 0):
         raise ValueError(f"step must be a whole number of at least 0, not {step!r}")
     if path.is_dir() and not npy.holds_only_saved_weights(path):
         raise FileExistsError(f"{path} holds other files than saved weights, so it is left alone")
     arrays = {name: array for name, array in state.arrays().items() if array is not None}
+    state.refuse_empty_transformers()
     if state.parameters and not arrays:
         raise ValueError("the model has no weights yet: initialize it first")
     fields = {**state.describe(), "step": None if step is None else int(step), "optimizer": None}
@@ -74,13 +76,18 @@ def load_weights(
     a function, turns the file's names into the model's; None drops an array.
     """
     path, state, plan = Path(path), State(model), Plan()
-    arrays, saved, plan.errors = _read(path)
-    names = [name for name in arrays if not (saved and name.startswith(training.PREFIX))]
+    contents, saved, plan.errors = _read(path)
+    arrays = contents.arrays
+    stored = (name for name in (*arrays, *contents.refused) if name not in contents.incidental)
+    names = [name for name in stored if not (saved and name.startswith(training.PREFIX))]
     sources = renaming.renamed(names, rename, plan)
-    matched = {target: arrays[source] for target, source in sources.items()}
     if saved:
         loading.plan_layers(state, saved, names, sources, plan)
-    loading.plan_arrays(state, matched, saved, path.suffix.lower() == ".mat", plan)
+    else:
+        sources |= renaming.wanted(
+            contents.incidental, rename, state.arrays().keys() - sources.keys()
+        )
+    loading.plan_arrays(state, contents, sources, saved, plan)
     if optimizer is not None:
         training.plan_restore(state, optimizer, arrays, saved, sources, plan)
     plan.unmatched.sort()
@@ -93,29 +100,31 @@ def load_weights(
 
 
 def read_weights(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The numeric arrays in a file, whoever wrote it, by name and in this host's byte order."""
-    arrays, _, damage = _read(Path(path))
-    if damage:
-        raise _listing(f"cannot read {path}", damage)
-    return arrays
+    """The numeric arrays in a file, whoever wrote it, by name and in this host's byte order.
+
+    If any cannot be returned, a ValueError names each such array and the cause.
+    """
+    contents, _, damage = _read(Path(path))
+    if damage or contents.refused:
+        problems = [*damage, *map(contents.why_refused, contents.refused)]
+        is_order = any(isinstance(each, ByteOrderError) for each in contents.refused.values())
+        raise _listing(f"cannot read {path}", problems, ByteOrderError if is_order else ValueError)
+    return contents.arrays
 
 
-def _read(path: Path) -> tuple[dict[str, Any], manifest.Manifest | None, list[str]]:
-    stored, metadata, _ = files.read(path)
+def _read(path: Path) -> tuple[files.Contents, manifest.Manifest | None, list[str]]:
+    contents = files.read(path)
     try:
-        saved = manifest.find(metadata)
+        saved = manifest.find(contents.metadata)
     except ValueError as error:
         raise _listing(f"cannot read {path}", [str(error)]) from None
-    # Each stored array is let go as soon as it is converted.
-    names = [name for name, array in stored.items() if array.dtype.kind in "fiubc"]
-    arrays = {
-        name: numpy.require(to_native(stored.pop(name)), requirements=["C", "A", "W"])
-        for name in names
-    }
-    if not arrays and not saved:
+    arrays = contents.arrays
+    for name in arrays:  # Each stored array is let go as soon as it is converted.
+        arrays[name] = numpy.require(to_native(arrays[name]), requirements=["C", "A", "W"])
+    if not (arrays or saved or contents.refused):
         raise ValueError(f"{path} holds no numeric arrays in a form that can be read")
-    return arrays, saved, manifest.damage(saved, arrays) if saved else []
+    return contents, saved, manifest.damage(saved, contents.weights()) if saved else []
 
 
-def _listing(title: str, problems: list[str]) -> ValueError:
-    return ValueError(title + ":" + "".join(f"\n  {problem}" for problem in problems))
+def _listing(title: str, problems: list[str], kind: type[ValueError] = ValueError) -> ValueError:
+    return kind(title + ":" + "".join(f"\n  {problem}" for problem in problems))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy
 
 from . import attrs
+from .files import Contents
 from .manifest import Manifest
 from .plan import Plan
 from .renaming import layer_of, path_translator
@@ -13,32 +14,39 @@ from .state import VECTORS, State, combinator_of
 
 
 def plan_arrays(
-    state: State, arrays: dict[str, Any], saved: Manifest | None, from_matlab: bool, plan: Plan
+    state: State, contents: Contents, sources: dict[str, str], saved: Manifest | None, plan: Plan
 ) -> None:
     current = state.arrays()
     tied: dict[int, Any] = {}
-    for name in arrays.keys() - current.keys():
-        plan.unexpected(name)
+    for name in sources.keys() - current.keys():
+        if sources[name] in contents.refused:
+            plan.errors.append(contents.why_refused(sources[name]))
+        else:
+            plan.unexpected(name)
     for name, old in current.items():
-        new = arrays.get(name)
-        if new is None:
+        if name not in sources:
             if old is not None or saved is None:
                 plan.missing(name)
             continue
+        source = sources[name]
+        # An incidental array that does not fit leaves its place as unfilled as it found it.
+        problems = plan.unmatched if source in contents.incidental else plan.errors
+        if source in contents.refused:
+            problems.append(contents.why_refused(source))
+            continue
+        new = contents.arrays[source]
         if old is None and saved is None:
-            plan.errors.append(f"unallocated: {name}. Initialize the model, to give it its shapes.")
+            problems.append(f"unallocated: {name}. Initialize the model, to give it its shapes.")
             continue
         if old is not None:
             # MATLAB cannot tell a vector from a matrix of one row, and drops trailing ones.
-            if from_matlab and new.squeeze().shape == old.squeeze().shape:
+            if contents.from_matlab and new.squeeze().shape == old.squeeze().shape:
                 new = new.reshape(old.shape)
             if new.shape != old.shape:
-                plan.errors.append(
-                    f"mis-shaped: {name} is {new.shape} in the file, not {old.shape}"
-                )
+                problems.append(f"mis-shaped: {name} is {new.shape} in the file, not {old.shape}")
                 continue
             if not numpy.can_cast(new.dtype, old.dtype, "same_kind"):
-                plan.errors.append(f"mis-typed: {name} is {new.dtype} in the file, not {old.dtype}")
+                problems.append(f"mis-typed: {name} is {new.dtype} in the file, not {old.dtype}")
                 continue
             new = numpy.asarray(new, new.dtype if saved else old.dtype.newbyteorder("="), order="C")
             # Layers that hold one array between them go on doing so.
@@ -49,15 +57,11 @@ def plan_arrays(
         if name == VECTORS:
             plan.then(setattr, state.vectors, "data", new)
         else:
-            layer, parameter = state.parameters[name]
-            plan.then(layer.set_param, parameter, layer.ops.asarray(new))
-            # A pending gradient belongs to the weights that are being replaced.
-            if layer.has_grad(parameter):
-                plan.then(layer.set_grad, parameter, layer.ops.alloc(new.shape, dtype=new.dtype))
+            plan.then(state.parameters[name].replace, new)
 
 
 def warn_of_lost_seeds(state: State, loaded: dict[str, str]) -> None:
-    seeded = [name for name, (layer, _) in state.parameters.items() if "seed" in layer.attrs]
+    seeded = [name for name, each in state.parameters.items() if "seed" in each.layer.attrs]
     if names := [name for name in seeded if name in loaded]:
         warnings.warn(
             f"This file has no manifest, so it lacks the hash seeds of {', '.join(names)}. "

@@ -1,7 +1,8 @@
 """What `rename` does to a file's arrays, and so to the layers around them."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 
 from ..model_tree import ROOT
 from .plan import Plan
@@ -14,12 +15,27 @@ def renamed(names: list[str], rename: Rename, plan: Plan) -> dict[str, str]:
     """From the model's name to the file's. A name that `rename` turns into None is dropped."""
     sources: dict[str, str] = {}
     for name in names:
-        target = rename(name) if callable(rename) else (rename or {}).get(name, name)
+        target = _target(name, rename)
         if target in sources:
             plan.errors.append(f"renamed twice: {sources[target]} and {name} both become {target}")
         elif target is not None:
             sources[target] = name
     return sources
+
+
+def wanted(incidental: Iterable[str], rename: Rename, unfilled: Container[str]) -> dict[str, str]:
+    """As `renamed`, for arrays that are used only if they get a name that the model still lacks."""
+    sources: dict[str, str] = {}
+    for name in sorted(incidental):
+        # The caller's function need not know of such arrays.
+        with contextlib.suppress(Exception):
+            if (target := _target(name, rename)) is not None and target in unfilled:
+                sources.setdefault(target, name)
+    return sources
+
+
+def _target(name: str, rename: Rename) -> str | None:
+    return rename(name) if callable(rename) else (rename or {}).get(name, name)
 
 
 def layer_of(array_name: str) -> str:

@@ -2,34 +2,18 @@
 
 import hashlib
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy
 from thinc.model import Model
 
 from ..disk import digests
+from ..inference import plugins
 from ..model_tree import layers_by_path, places, word_vectors_of
-from . import attrs
+from . import attrs, parameters
 
 VECTORS = "vocab.vectors"
 _FLORET_HASHING = ("minn", "maxn", "hash_count", "hash_seed", "bow", "eow")
-
-
-class Parameter(NamedTuple):
-    layer: Any
-    name: str
-
-    @property
-    def value(self) -> Any:
-        return self.layer.maybe_get_param(self.name)
-
-    @property
-    def gradient(self) -> Any:
-        return self.layer.maybe_get_grad(self.name)
-
-    @property
-    def optimizer_key(self) -> tuple[int, str]:
-        return self.layer.id, self.name
 
 
 class State:
@@ -37,7 +21,7 @@ class State:
         self._owner = nlp_or_model
         self.layers = layers_by_path(nlp_or_model)
         for path, layer in self.layers.items():
-            if layer.shims:
+            if layer.shims and not plugins.runner_of(layer):
                 raise ValueError(
                     f"the layer {layer.name!r} at {path} keeps its state in a "
                     f"{type(layer.shims[0]).__name__}, which these files cannot hold. Use that "
@@ -51,9 +35,9 @@ class State:
                     "these files cannot hold. Use the pipeline's to_disk()."
                 )
         self.parameters = {
-            f"{path}.{name}": Parameter(layer, name)
+            f"{path}.{each.name}": each
             for path, layer in self.layers.items()
-            for name in layer.param_names
+            for each in parameters.of(path, layer)
         }
         vectors = word_vectors_of(nlp_or_model)
         self.vectors = vectors if vectors is not None and vectors.data.size else None
@@ -62,6 +46,13 @@ class State:
         """Every array by name. A parameter that is not allocated yet is None."""
         arrays = {name: parameter.value for name, parameter in self.parameters.items()}
         return arrays if self.vectors is None else {**arrays, VECTORS: self.vectors.data}
+
+    def refuse_empty_transformers(self) -> None:
+        for name, each in self.parameters.items():
+            if each.is_placeholder:
+                raise ValueError(
+                    f"the transformer has no weights yet, such as {name}: load it first"
+                )
 
     def shared(self) -> dict[str, str]:
         """Where a layer is used more than once: the path of its first place, by each later one."""

@@ -68,7 +68,8 @@ def plan_restore(
         (plan.unexpected if saved["keeps_averages"] else plan.missing)("the optimizer's averages")
     for name, source in sources.items():
         if name in state.parameters:
-            layer, key = state.parameters[name].layer, state.parameters[name].optimizer_key
+            parameter = state.parameters[name]
+            layer, key = parameter.layer, parameter.optimizer_key
             values = {table: arrays.get(_array_name(table, source)) for table in _TABLES}
             for table, value in values.items():
                 moved = value if value is None else layer.ops.asarray(value)
@@ -77,9 +78,9 @@ def plan_restore(
             gradient = arrays.get(_array_name(_GRADIENT, source))
             if gradient is not None:
                 gradient = layer.ops.asarray(gradient)
-            elif source in saved["with_gradient"]:
+            elif source in saved["with_gradient"] and source in arrays:
                 gradient = layer.ops.alloc(arrays[source].shape, dtype=arrays[source].dtype)
-            plan.then(_put, layer._params._grads, key, gradient)
+            plan.then(parameter.set_gradient, gradient)
     _plan_schedules(optimizer, saved["scheduled"], manifest["step"], plan)
     version, words, gauss = saved["python_random"]
     plan.then(random.setstate, (version, tuple(words), gauss))

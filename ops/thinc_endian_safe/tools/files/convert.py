@@ -9,7 +9,7 @@ from pathlib import Path
 from ...disk import digests, folders, paths
 from ...disk.atomic import replacing
 from ..reports import ConvertedFile, ConvertReport
-from .examine import examine
+from .examine import examine, examine_each
 from .finding import Finding
 
 
@@ -28,9 +28,9 @@ def convert(
     written = False
 
     def convert_all(draft: Path | None) -> None:
-        for name, path in files.items():
+        for name, path, finding in examine_each(files):
             target = draft / name if draft and source.is_dir() else draft
-            result, digest = _convert_file(name, path, target)
+            result, digest = _convert_file(name, path, finding, target)
             results.append(result)
             if digest:
                 planned[name if source.is_dir() else destination.name] = digest
@@ -98,9 +98,10 @@ def _plan(path: Path, finding: Finding) -> tuple[str, str]:
     return "copied unchecked" if keep else "left out", finding.evidence
 
 
-def _convert_file(name: str, path: Path, target: Path | None) -> tuple[ConvertedFile, str | None]:
+def _convert_file(
+    name: str, path: Path, finding: Finding, target: Path | None
+) -> tuple[ConvertedFile, str | None]:
     """The file's row in the report, and the digest of its copy unless it is left out."""
-    finding = examine(path)
     action, reason = _plan(path, finding)
     row: ConvertedFile = {
         "path": name,

@@ -6,15 +6,17 @@ import io
 import json
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...byteorder import orders_of
-from ...errors import ByteOrderError
+from ...errors import ByteOrderError, UnreadableError
 from ...formats import bloom, docbin, kb, msgpack, npy, shims, table, torch_zip
 from ...weights import manifest
+from ...weights.files import pytorch
+from ...weights.files.msgpack import holds_flax_arrays
 from ...weights.files.npy import MANIFEST_FILE
 from ..parity import recordfile
 from . import weight_files
@@ -30,7 +32,7 @@ _NEVER_EMPTY = (*_MSGPACK_NAMES, *_JSON_NAMES, "vectors", "config.cfg")
 _NEVER_EMPTY_SUFFIXES = (*_MSGPACK_SUFFIXES, ".npy")
 _ORDERS = {"neutral": "order-free", "unknown": "unreadable"}
 _TEXT = "text has no byte order, or states it"
-_WEIGHT_SUFFIXES = (".safetensors", ".npz", ".h5", ".hdf5", ".mat", ".onnx")
+_WEIGHT_SUFFIXES = (".safetensors", ".npz", ".h5", ".hdf5", ".keras", ".mat", ".onnx")
 _PICKLE_SUFFIXES = (".pickle", ".pkl", ".joblib")
 _UNICODE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 NGRAM_WARNING = (
@@ -39,6 +41,20 @@ NGRAM_WARNING = (
     "everywhere else, converted or not: retrain it, or serve it there with "
     "THINC_ENDIAN_SAFE_SKIP=ngrams."
 )
+
+
+def examine_each(files: dict[str, Path]) -> Iterator[tuple[str, Path, Finding]]:
+    """A file of raw memory is known only by the ONNX model that names it, so those go first."""
+    models = {name: examine(path) for name, path in files.items() if path.suffix.lower() == ".onnx"}
+    owners = {file: name for name, model in models.items() for file in model.data_files}
+    if absent := owners.keys() - {path.resolve() for path in files.values() if owners}:
+        for name in {owners[file] for file in absent}:
+            models[name].warnings.append("Its arrays lie in other files, which must go with it.")
+    for name, path in files.items():
+        if owner := owners and owners.get(path.resolve()):
+            yield name, path, Finding("weights", "little", f"it holds the arrays of {owner}")
+        else:
+            yield name, path, models.get(name) or examine(path)
 
 
 def examine(path: Path, name: str = "") -> Finding:
@@ -57,6 +73,8 @@ def examine(path: Path, name: str = "") -> Finding:
         raise ValueError(f"{path}: {error}") from None
     except npy.PickleInsideError as error:
         return Finding("pickle", "unknown", str(error))
+    except (UnreadableError, ByteOrderError) as error:
+        return Finding(kind, "unknown", str(error), damaged=kind not in ("weights", "npy"))
     except (ValueError, OSError, RecursionError) as error:
         return Finding(kind, "unknown", str(error), damaged=True)
     except ImportError as error:
@@ -74,6 +92,8 @@ def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]
         return "npy", _npy
     if path.suffix.lower() in _WEIGHT_SUFFIXES:
         return "weights", partial(weight_files.examine, suffix=path.suffix.lower())
+    if pytorch.is_one(head):
+        return "weights", partial(weight_files.examine, suffix=".pt")
     if manifest.is_manifest(head[:100].decode("latin-1")):
         if path.name == MANIFEST_FILE:
             return "weights", lambda path: weight_files.examine(path.parent, ".npy")
@@ -118,9 +138,7 @@ def _npy(path: Path) -> Finding:
     def convert() -> Any:
         converted = io.BytesIO()
         with path.open("rb") as file:
-            while npy.is_next(file):
-                npy.write(converted, npy.read(file, size))
-            converted.write(file.read())
+            npy.copy_as_little(file, size, converted)
         return converted.getbuffer()
 
     size = path.stat().st_size
@@ -129,10 +147,12 @@ def _npy(path: Path) -> Finding:
         file.seek(max(size - 100, 0))
         if b'\\"sha256\\": ' in file.read():  # The end of a manifest.
             return weight_files.examine(path, ".npy")
-    shape, dtype = headers[0]
-    evidence = f"its header says {dtype.str}, shape {shape}"
+    first = headers[0]
+    evidence = f"its header says {first.small_float or first.dtype.str}, shape {first.shape}"
     evidence += f", and {len(headers) - 1:,} more follow" * (len(headers) > 1)
-    orders = (order for _, dtype in headers for order in orders_of(dtype))
+    for header in headers:
+        npy.refuse_foreign_long_double(header.dtype)
+    orders = (order for header in headers for order in orders_of(header.dtype))
     return Finding("npy", combined(orders), evidence, convert=convert)
 
 
@@ -170,6 +190,8 @@ def _msgpack(path: Path) -> Finding:
         if path.name in _MSGPACK_NAMES or path.suffix in _MSGPACK_SUFFIXES:
             raise
         return Finding("other", "unknown", "not a format of spaCy or Thinc")
+    if holds_flax_arrays(message):
+        return weight_files.examine(path, ".msgpack")
     tagged = _TaggedParts()
     little = msgpack.map_maps(message, tagged)
     keys = set(message) if isinstance(message, dict) else set()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ...disk import digests
@@ -18,6 +19,7 @@ class Finding:
     convert: Callable[[], Any] | None = None
     warnings: list[str] = field(default_factory=list)
     arrays: list[ArrayRow] | None = None  # For files of weights, which are always listed.
+    data_files: set[Path] = field(default_factory=set)  # Those that hold its arrays.
 
     @property
     def is_portable(self) -> bool:

@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from ...disk import folders
+from ...weights.files import neighbours, shards
 from ..reports import InspectedFile, InspectReport
 from . import parameters
-from .examine import examine
+from .examine import examine_each
 
 
 def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -> InspectReport:
     root = folders.locate(target)
     files, artifacts = folders.files(root), []
+    files |= _shards_of(root)
     pipelines: dict[Path, Any] = {}
-    for name, path in files.items():
-        finding = examine(path)
+    for name, path, finding in examine_each(files):
         artifact: InspectedFile = {
             "path": name,
             "kind": finding.kind,
@@ -40,3 +41,13 @@ def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -
         "counts": dict(Counter(each["order"] for each in artifacts)),
         "artifacts": artifacts,
     }
+
+
+def _shards_of(path: Path) -> dict[str, Path]:
+    if not (path.is_file() and path.name.endswith((".index.json", ".weights.json"))):
+        return {}
+    try:
+        names = shards.index_in(path).files
+    except (ValueError, TypeError):  # It is some other JSON.
+        return {}
+    return {name: neighbours.named(path.parent, name) for name in names}

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...disk import digests
-from ...formats.npy import PickleInsideError
+from ...errors import ByteOrderError, UnreadableError
+from . import folder, npy, shards
+from .contents import Contents, cause_of, is_sound
 
+__all__ = ["Contents"]
 
-class Contents(NamedTuple):
-    arrays: dict[str, Any]  # In whatever byte order the library gave them.
-    metadata: dict[str, str]
-    orders: set[str] | None = None  # Of the file, where the arrays no longer show it.
+_LFS_POINTER = b"version https://git-lfs"
 
 
 class _Format(NamedTuple):
     module: str
-    library: str = ""  # If it is optional. The extra that installs it is named after the module.
+    extra: str = ""  # That installs its library, if that is optional.
     writable: bool = True
 
 
@@ -27,39 +27,69 @@ FORMATS = {
     ".npz": _Format("npz"),
     ".npy": _Format("npy"),
     ".msgpack": _Format("msgpack"),
-    ".h5": _Format("hdf5", "h5py"),
-    ".hdf5": _Format("hdf5", "h5py"),
-    ".mat": _Format("matlab", "scipy", writable=False),
+    ".h5": _Format("hdf5", "hdf5"),
+    ".hdf5": _Format("hdf5", "hdf5"),
+    ".keras": _Format("keras", "hdf5", writable=False),
+    ".mat": _Format("matlab", "matlab", writable=False),
     ".onnx": _Format("onnx", "onnx", writable=False),
+    **dict.fromkeys((".pt", ".pth", ".bin", ".ckpt"), _Format("pytorch", writable=False)),
+    ".json": _Format("shards", writable=False),
 }
+_MATLAB_HDF5 = _Format("matlab_hdf5", "hdf5", writable=False)
+_LIBRARIES = {"hdf5": "h5py", "matlab": "scipy", "onnx": "onnx"}
 
 
-def module_for(path: Path, suffix: str | None = None, *, writing: bool = False) -> Any:
-    suffix = suffix or path.suffix.lower()
-    is_folder = suffix not in FORMATS and (path.is_dir() or (writing and not suffix))
-    suffix = ".npy" if is_folder else suffix
-    usable = [name for name, each in FORMATS.items() if each.writable or not writing]
-    if suffix not in usable:
-        verb = "write" if writing else "read"
-        raise ValueError(f"cannot {verb} weights as {path.name}: use one of {', '.join(usable)}")
-    module, library, _ = FORMATS[suffix]
-    try:
-        return import_module(f"{__name__}.{module}")
-    except ModuleNotFoundError as error:
-        if (error.name or "").split(".")[0] != library:
-            raise
-        raise ImportError(
-            f"{suffix} files need {library}. Install it with: pip install {library} "
-            f"(it is the [{module}] extra of thinc-endian-safe)"
-        ) from None
+def writer_for(path: Path) -> Any:
+    suffix = path.suffix.lower()
+    is_folder = suffix not in FORMATS and (path.is_dir() or not suffix)
+    usable = {name: each for name, each in FORMATS.items() if each.writable}
+    return _module(_chosen(path, ".npy" if is_folder else suffix, usable, "write"), path)
 
 
 def read(path: Path, suffix: str | None = None) -> Contents:
+    """`suffix` names the format, if the path's own does not."""
     if not path.exists():
         raise FileNotFoundError(f"there are no weights at {path}")
-    module = module_for(path, suffix)
+    if path.is_dir():
+        with _naming_the_file(path):
+            saved = npy.read_folder(path)
+        return folder.with_its_model(path, saved, FORMATS.keys() - {".json", ".npy"}, read)
+    file_format = _chosen(path, suffix or path.suffix.lower(), FORMATS, "read")
+    if file_format is FORMATS[".json"]:
+        with _naming_the_file(path):
+            index = shards.index_in(path)
+        return shards.read(path.parent, index, read)
+    with path.open("rb") as file:
+        head = file.read(128)
+    if head.startswith(_LFS_POINTER):
+        raise UnreadableError(f"{path} is only a Git LFS pointer. Fetch the file: git lfs pull")
+    # By its header, since it may have been given the suffix of plain HDF5.
+    if head.startswith(b"MATLAB") and head[124:] in (b"\0\2IM", b"\2\0MI"):
+        file_format = _MATLAB_HDF5
+    module = _module(file_format, path)
     with _naming_the_file(path):
         return module.read(path)
+
+
+def _chosen(path: Path, suffix: str, usable: dict[str, _Format], verb: str) -> _Format:
+    if suffix not in usable:
+        raise UnreadableError(
+            f"cannot {verb} weights as {path.name}: use one of {', '.join(usable)}"
+        )
+    return usable[suffix]
+
+
+def _module(file_format: _Format, path: Path) -> Any:
+    try:
+        return import_module(f"{__name__}.{file_format.module}")
+    except ModuleNotFoundError as error:
+        library = _LIBRARIES.get(file_format.extra)
+        if (error.name or "").split(".")[0] != library:
+            raise
+        raise ImportError(
+            f"{path.name} needs {library}. Install it with: pip install {library} "
+            f"(it is the [{file_format.extra}] extra of thinc-endian-safe)"
+        ) from None
 
 
 def digests_of(path: Path, module: Any) -> tuple[dict[str, str], dict[str, str]]:
@@ -67,20 +97,24 @@ def digests_of(path: Path, module: Any) -> tuple[dict[str, str], dict[str, str]]
     with _naming_the_file(path):
         if hasattr(module, "read_digests"):
             return module.read_digests(path)
-        arrays, metadata, _ = module.read(path)
-    return {name: digests.of_array(array) for name, array in arrays.items()}, metadata
+        found = module.read(path)
+    return {name: digests.of_array(array) for name, array in found.arrays.items()}, found.metadata
 
 
 @contextlib.contextmanager
 def _naming_the_file(path: Path) -> Iterator[None]:
     try:
         yield
-    except PermissionError:
+    except (PermissionError, ImportError):
         raise
-    except PickleInsideError as error:
-        raise PickleInsideError(f"cannot read {path}: {error}") from None
     except Exception as error:  # Each library has its own exceptions for a damaged file.
-        cause = str(error) or type(error).__name__
+        if is_sound(error):
+            kind = (
+                type(error)
+                if isinstance(error, (UnreadableError, ByteOrderError))
+                else UnreadableError
+            )
+            raise kind(f"cannot read {path}: {cause_of(error)}") from None
         raise ValueError(
-            f"cannot read {path}, which may be truncated or corrupt: {cause}"
+            f"cannot read {path}, which may be truncated or corrupt: {cause_of(error)}"
         ) from error

@@ -1,17 +1,20 @@
 """HDF5: a dataset per array, and the manifest as an attribute."""
 
 import io
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy
 
-from ...byteorder import to_little
-from . import Contents
+from ...byteorder import orders_of, to_little
+from ...errors import UnreadableError
+from . import hdf5_links, untagged
+from .contents import Collector, Contents
+from .hdf5_datasets import data_of
 
-# A dataset can declare any size while storing nothing. gzip shrinks zeros about a thousand times.
-_ALWAYS_ALLOWED, _MAX_RATIO = 256 * 2**20, 2000
+_NUMERIC = (h5py.h5t.INTEGER, h5py.h5t.FLOAT, h5py.h5t.COMPOUND, h5py.h5t.ARRAY, h5py.h5t.ENUM)
 
 
 def write(path: Path, contents: Contents) -> None:
@@ -26,21 +29,68 @@ def write(path: Path, contents: Contents) -> None:
 
 
 def read(path: Path) -> Contents:
-    arrays = {}
-    room = max(_ALWAYS_ALLOWED, _MAX_RATIO * path.stat().st_size)
-
-    def visit(name: str, item: Any) -> None:
-        nonlocal room
-        if isinstance(item, h5py.Dataset) and item.shape is not None and item.dtype.kind in "fiubc":
-            if item.external or item.is_virtual:
-                raise ValueError(f"{name} keeps its data in other files, which are not followed")
-            room -= item.size * item.dtype.itemsize
-            if room < 0:
-                raise ValueError(f"{name} declares far more data than the file can hold")
-            arrays[name] = numpy.asarray(item[...])
-
     with h5py.File(path, "r") as file:
-        file.visititems(visit)
-        texts = [key for key in file.attrs if file.attrs.get_id(key).dtype.kind == "S"]
-        metadata = {key: bytes(file.attrs[key]).decode(errors="replace") for key in texts}
-    return Contents(arrays, metadata)
+        return read_open(file, path.stat().st_size, path.parent)
+
+
+def read_open(file: Any, size: int, folder: Path | None) -> Contents:
+    """Links to other files are followed only into `folder`."""
+    found = Collector(size)
+    small_floats: dict[str, untagged.Memory] = {}
+    for name, item, is_alias in hdf5_links.walk(file, folder, found):
+        if isinstance(item, h5py.Dataset):
+            _add_dataset(found, name, item, is_alias, small_floats)
+        # A scalar is a setting, but an array may be weights.
+        for key in item.attrs:
+            attribute = item.attrs.get_id(key)
+            if attribute.shape and attribute.get_type().get_class() in _NUMERIC:
+                found.add(f"{name}@{key}", partial(_attribute, found, item, key), incidental=True)
+    # Opaque data has no byte order of its own, so the rest of the file speaks for it.
+    orders = {order for array in found.contents.arrays.values() for order in orders_of(array.dtype)}
+    untagged.add_all(found, small_floats, min(orders) if len(orders) == 1 else None)
+    found.contents.orders |= orders
+    for key in file.attrs:
+        if isinstance(text := _text(file, key), bytes):
+            found.contents.metadata[key] = text.decode(errors="replace")
+    return found.contents
+
+
+def _add_dataset(
+    found: Collector, name: str, item: Any, is_alias: bool, small_floats: dict[str, untagged.Memory]
+) -> None:
+    try:
+        dtype = item.dtype
+    except (TypeError, ValueError) as error:
+        if item.id.get_type().get_class() in _NUMERIC:
+            found.refuse(name, UnreadableError(f"NumPy cannot hold its type: {error}"))
+        return
+    rows = h5py.check_vlen_dtype(dtype)
+    is_ragged = isinstance(rows, numpy.dtype) and rows.kind in "fiubc"
+    is_opaque = dtype.base.kind == "V" and not dtype.base.names
+
+    def read() -> Any:
+        data = data_of(found, item)
+        if is_ragged:
+            for number, row in enumerate(data.flat):
+                found.keep(f"{name}/{number}", row, incidental=True)
+        # Keras names the type in an attribute.
+        elif is_opaque and (type_name := untagged.type_named(_text(item, "dtype"))):
+            small_floats[name] = untagged.Memory(data.tobytes(), type_name, data.shape)
+        else:
+            return data
+
+    is_plain = dtype.kind in "fiubc"
+    if item.shape is not None and (is_plain or is_ragged or dtype.kind == "V"):
+        found.add(name, read, is_alias or not is_plain)
+
+
+def _attribute(found: Collector, item: Any, key: str) -> Any:
+    array = numpy.asarray(item.attrs[key])
+    found.reserve(array.shape, array.itemsize)
+    return array if array.size else None  # Keras writes an empty list of names as floats.
+
+
+def _text(item: Any, key: str) -> Any:
+    if key in item.attrs and item.attrs.get_id(key).get_type().get_class() == h5py.h5t.STRING:
+        return item.attrs[key]
+    return None

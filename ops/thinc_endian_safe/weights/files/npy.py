@@ -3,11 +3,13 @@
 import json
 from collections.abc import Sized
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote
 
+from ...errors import UnreadableError
 from ...formats import npy
 from ..manifest import KEY, is_manifest
-from . import Contents
+from .contents import Collector, Contents
 
 MANIFEST_FILE = "manifest.json"
 
@@ -30,22 +32,38 @@ def write(path: Path, contents: Contents) -> None:
             npy.write(file, array)
 
 
-def read(path: Path) -> Contents:
+def read(path: Path, name: str = "") -> Contents:
     if path.is_dir():
-        files = sorted(path.glob("*.npy"))
-        arrays = {unquote(file.stem): next(iter(read(file).arrays.values())) for file in files}
-        manifest = path / MANIFEST_FILE
-        text = manifest.read_text("utf8") if manifest.exists() else "{}"
-        # Another tool's manifest.json is none of our business, but ours must be whole.
-        is_ours = is_manifest(text) or "sha256" in json.loads(text)
-        return Contents(arrays, {KEY: text} if is_ours else {})
+        return read_folder(path)
+    size, found = path.stat().st_size, Collector(0)
+    arrays: list[Any] = []
     with path.open("rb") as file:
-        array = npy.read(file, path.stat().st_size)
+        is_small_float = any(header.small_float for header in npy.headers(file, size))
+        file.seek(0)
+        while not arrays or npy.is_next(file):
+            arrays.append(npy.read(file, size))
         trailer = file.read()
-    if trailer.startswith(npy.MAGIC):
-        raise ValueError("it holds several arrays, one after another, and they have no names")
-    metadata = json.loads(trailer) if trailer else {}
-    return Contents({metadata.pop("name", path.stem): array}, metadata)
+    found.contents.metadata = json.loads(trailer) if trailer else {}
+    saved_name = found.contents.metadata.pop("name", path.stem)
+    name = name or saved_name
+    for number, array in enumerate(arrays):
+        found.keep(name if len(arrays) == 1 else f"{name}.{number}", array, is_small_float)
+    return found.contents
+
+
+def read_folder(folder: Path) -> Contents:
+    found = Collector(0)
+    for file in sorted(folder.glob("*.npy")):
+        try:
+            found.merge(read(file, unquote(file.stem)))
+        except UnreadableError as error:
+            found.refuse(unquote(file.stem), error)
+    manifest = folder / MANIFEST_FILE
+    text = manifest.read_text("utf8") if manifest.exists() else "{}"
+    # Another tool's manifest.json is none of our business, but ours must be whole.
+    if is_manifest(text) or "sha256" in json.loads(text):
+        found.contents.metadata[KEY] = text
+    return found.contents
 
 
 def is_one_saved_array(path: Path) -> bool:

@@ -1,22 +1,85 @@
-"""The initializers of an ONNX graph, for reading. ONNX is little-endian by definition."""
+"""The arrays in an ONNX model, for reading. ONNX is little-endian by definition."""
 
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy
 import onnx
-from onnx import numpy_helper
 
-from . import Contents
+from .contents import Collector, Contents, joined
+from .onnx_tensors import Decoder
+
+_STANDARD_DOMAINS = ("", "ai.onnx")
+_Attribute = onnx.AttributeProto
 
 
 def read(path: Path) -> Contents:
-    model, folder = onnx.load(str(path), load_external_data=False), path.parent.resolve()
-    arrays = {}
-    for tensor in model.graph.initializer:
-        for entry in tensor.external_data:
-            if entry.key == "location" and folder not in (folder / entry.value).resolve().parents:
-                raise ValueError(f"{tensor.name} keeps its data outside the model's folder")
-        if tensor.data_type != onnx.TensorProto.STRING:
-            array = numpy_helper.to_array(tensor, str(folder))
-            # bfloat16 and the narrow floats are not NumPy's own, and all fit a float32.
-            arrays[tensor.name] = array if array.dtype.isbuiltin != 2 else array.astype("f4")
-    return Contents(arrays, {}, {"little"})
+    model = onnx.ModelProto.FromString(path.read_bytes())
+    reader = _Reader(path)
+    reader.add_graph("", model.graph)
+    for number, training in enumerate(model.training_info):
+        for part in ("initialization", "algorithm"):
+            reader.add_graph(joined("training", number, part), getattr(training, part))
+    for function in model.functions:
+        reader.add_nodes(function.name, function.node)
+        for default in getattr(function, "attribute_proto", ()):
+            reader.add_attribute(joined(function.name, default.name), default, holds_data=False)
+    reader.found.contents.orders = {"little"}
+    return reader.found.contents
+
+
+class _Reader:
+    """Protobuf limits how deep graphs can nest."""
+
+    def __init__(self, path: Path) -> None:
+        self.found = Collector(path.stat().st_size)
+        self._decoder = Decoder(path.parent, self.found)
+
+    def add_graph(self, prefix: str, graph: Any) -> None:
+        for tensor in graph.initializer:
+            read = partial(self._decoder.dense, tensor)
+            self.found.add(joined(prefix, tensor.name), read, incidental=bool(prefix))
+        for tensor in graph.sparse_initializer:
+            self._add(joined(prefix, tensor.values.name), self._decoder.sparse, tensor)
+        self.add_nodes(prefix, graph.node)
+
+    def add_nodes(self, prefix: str, nodes: Any) -> None:
+        for node in nodes:
+            output = next(filter(None, node.output), node.op_type)
+            is_standard = node.domain in _STANDARD_DOMAINS
+            is_constant = is_standard and node.op_type == "Constant"
+            for each in node.attribute:
+                name = output if is_constant else joined(node.name or output, each.name)
+                if (
+                    is_constant
+                    and each.name in ("value_float", "value_int")
+                    and not each.ref_attr_name
+                ):
+                    value = (
+                        numpy.float32(each.f) if each.name == "value_float" else numpy.int64(each.i)
+                    )
+                    self._add(joined(prefix, name), numpy.asarray, value)
+                # A standard operator's lists are settings, such as its strides.
+                self.add_attribute(joined(prefix, name), each, is_constant or not is_standard)
+
+    def add_attribute(self, name: str, attribute: Any, holds_data: bool) -> None:
+        def named(one: str, many: str) -> list[tuple[str, Any]]:
+            found = [(joined(name, at), each) for at, each in enumerate(getattr(attribute, many))]
+            return found + [(name, getattr(attribute, one))] * attribute.HasField(one)
+
+        for place, tensor in named("t", "tensors"):
+            self._add(place, self._decoder.dense, tensor)
+        for place, tensor in named("sparse_tensor", "sparse_tensors"):
+            self._add(place, self._decoder.sparse, tensor)
+        for place, graph in named("g", "graphs"):
+            self.add_graph(place, graph)
+        for kind, values, dtype in (
+            (_Attribute.FLOATS, attribute.floats, "f4"),
+            (_Attribute.INTS, attribute.ints, "i8"),
+        ):
+            if holds_data and attribute.type == kind and not attribute.ref_attr_name:
+                self._add(name, partial(numpy.array, dtype=dtype), values)
+
+    def _add(self, name: str, decode: Any, stored: Any) -> None:
+        self.found.add(name, partial(decode, stored), incidental=True)

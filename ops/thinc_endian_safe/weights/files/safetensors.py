@@ -1,18 +1,18 @@
 """safetensors, which is little-endian by definition."""
 
 import json
-import math
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy
-import safetensors
 from safetensors.numpy import save_file
 
 from ...disk import digests
 from ...formats import safetensors_types
-from . import Contents
+from .contents import Collector, Contents
+
+_LONGEST_HEADER = 100_000_000  # The format's own limit.
 
 
 def write(path: Path, contents: Contents) -> None:
@@ -25,13 +25,16 @@ def write(path: Path, contents: Contents) -> None:
 
 
 def read(path: Path) -> Contents:
-    """The library checks the header. Its loaders would cost a second copy of each array on a
-    big-endian host, or not swap at all, so the data is read from the offsets that it checked."""
+    """The library's loaders would cost a second copy of each array on a big-endian host, or not
+    swap at all, and they refuse a whole file for one type that is newer than they are."""
+    found = Collector(0)
     with path.open("rb") as file:
-        entries, metadata = _read_header(path, file)
+        entries, found.contents.metadata = _read_header(path, file)
         data_start = file.tell()
-        arrays = {name: _read_array(file, data_start, name, each) for name, each in entries.items()}
-    return Contents(arrays, metadata, {"little"})
+        for name, entry in entries.items():
+            found.add(name, partial(_read_array, file, data_start, entry))
+    found.contents.orders = {"little"}
+    return found.contents
 
 
 def read_digests(path: Path) -> tuple[dict[str, str], dict[str, str]]:
@@ -47,13 +50,22 @@ def read_digests(path: Path) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _read_header(path: Path, file: BinaryIO) -> tuple[dict[str, Any], dict[str, str]]:
-    with safetensors.safe_open(path, framework="np") as checked:
-        names, metadata = checked.keys(), checked.metadata() or {}
-    header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-    return {name: header[name] for name in names}, metadata
+    length = int.from_bytes(file.read(8), "little")
+    data_size = path.stat().st_size - 8 - length
+    if data_size < 0 or length > _LONGEST_HEADER:
+        raise ValueError("its header is longer than it can be")
+    header = json.loads(file.read(length).decode())
+    metadata, at = header.pop("__metadata__", None) or {}, 0
+    for start, end in sorted(entry["data_offsets"] for entry in header.values()):
+        if not at == start <= end:
+            raise ValueError("its arrays overlap or leave a gap")
+        at = end
+    if at != data_size:
+        raise ValueError(f"its arrays take {at:,} bytes, and it has {data_size:,}")
+    return dict(sorted(header.items())), dict(metadata)
 
 
-def _read_array(file: BinaryIO, data_start: int, name: str, entry: dict[str, Any]) -> Any:
-    file.seek(data_start + entry["data_offsets"][0])
-    read = partial(numpy.fromfile, file, count=math.prod(entry["shape"]))
-    return safetensors_types.decode(name, entry, read)
+def _read_array(file: BinaryIO, data_start: int, entry: dict[str, Any]) -> Any:
+    start, end = entry["data_offsets"]
+    file.seek(data_start + start)
+    return safetensors_types.decode(entry, numpy.fromfile(file, "u1", end - start).view)
