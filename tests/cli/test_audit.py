@@ -94,7 +94,7 @@ def test_a_getter_is_compared_once_it_is_named(custom, record, monkeypatch):
 
 
 @pytest.mark.parametrize("leak", ["values", "raise"])
-def test_redaction_lets_nothing_out(custom, tmp_path, monkeypatch, leak):
+def test_redaction_lets_nothing_out(custom, tmp_path, monkeypatch, capfd, leak):
     texts, record, page = (tmp_path / name for name in ("texts", "record", "page.html"))
     texts.mkdir()
     (texts / "Quigley.txt").write_text("Quigley lost the policy .")
@@ -104,7 +104,7 @@ def test_redaction_lets_nothing_out(custom, tmp_path, monkeypatch, leak):
         said = endian_safe(*verify, expect=1) + json.dumps(endian_safe(*verify, "--json", expect=1))
         if leak == "raise":
             said += endian_safe("record", *custom, texts, "-o", record, *options, expect=2)
-        return said + page.read_text("utf8")
+        return said + page.read_text("utf8") + capfd.readouterr().err
 
     assert "Quigley" not in endian_safe("record", *custom, texts, "-o", record, "--redact")
     monkeypatch.setenv("LEAK", leak)

@@ -6,8 +6,8 @@ import spacy
 from thinc.api import NumpyOps, get_current_ops
 
 from support.command import endian_safe
-from support.helpers import BIG_ENDIAN
-from support.saved_pipelines import add, copy_with_changed_weight, write_texts
+from support.helpers import BIG_ENDIAN, TESTS, run
+from support.saved_pipelines import add, copy_with_changed_weight, copy_with_components, write_texts
 from thinc_endian_safe.hooks import installer
 
 pytestmark = pytest.mark.skipif(BIG_ENDIAN, reason="production is the reference here")
@@ -92,3 +92,12 @@ def test_a_near_tie_fails_and_is_shown_as_such(pipeline, record_on_stock, tmp_pa
     )
     report = endian_safe("verify", changed, record, "--json", expect=1)
     assert report["labels"] == {"same": False, "near_ties": 0}
+
+
+def test_a_component_with_state_sees_each_text_once(pipeline, tmp_path, vocab):
+    counting = copy_with_components(pipeline, tmp_path / "counting", "counts")
+    texts, record = write_texts(tmp_path / "texts.txt", vocab, 4), tmp_path / "record"
+    command, code = ("-m", "thinc_endian_safe"), ("--code", TESTS / "support/components.py")
+    run(*command, "record", counting, texts, "-o", record, *code)
+    done = run(*command, "verify", counting, record, "--exact", *code, THINC_ENDIAN_SAFE="on")
+    assert "BIT-IDENTICAL" in done.stdout

@@ -1,5 +1,6 @@
 """Custom components, for `--code`. Settings in the environment make them misbehave."""
 
+import itertools
 import os
 import signal
 from pathlib import Path
@@ -8,6 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Token
 
 FATAL = "This text is fatal"
+NUMBERS = itertools.count()
 
 Doc.set_extension("risk", getter=lambda doc: os.environ.get("RISK", "low"), force=True)
 Token.set_extension("size", getter=len, force=True)
@@ -24,15 +26,22 @@ def dies(doc):
     return doc
 
 
+@Language.component("counts")
+def counts(doc):
+    doc.user_data["number"] = next(NUMBERS)
+    return doc
+
+
 @Language.component("leaks")
 def leaks(doc):
     """Lets the text out in every way that a component can."""
     print(doc.text)
+    os.write(2, doc.text.encode())
     if os.environ.get("LEAK") == "raise":
         raise KeyError(doc.text)
     if os.environ.get("LEAK"):
         doc[0].lemma_ = doc[0].text + "!"
-        doc.spans["found"] = [doc.char_span(0, len(doc[0]), kb_id=doc[0].text)]
+        doc.spans[doc[0].text] = [doc.char_span(0, len(doc[0]), kb_id=doc[0].text)]
         doc.user_data[doc[0].text] = {doc[0].text: 123.25}
     doc._.customer = doc.text + os.environ.get("LEAK", "")
     return doc

@@ -21,6 +21,7 @@ from support import checkpoints
 from support.command import endian_safe
 from support.damage import mutations
 from support.helpers import BIG_ENDIAN, DATA, same_bits
+from support.known_answers import noise
 from support.weight_cases import needs
 from thinc_endian_safe import ByteOrderError, load_weights, read_weights
 from thinc_endian_safe.formats import torch_zip
@@ -147,6 +148,41 @@ def test_nothing_that_a_checkpoint_names_is_imported_or_called(tmp_path):
         (tmp_path / "a.pt").write_bytes(checkpoints.zipped({"data.pkl": data}))
         assert cause in refusal(tmp_path / "a.pt")
     assert not (tmp_path / "made").exists() and "this" not in sys.modules
+
+
+def test_tied_weights_get_memory_of_their_own():
+    found = read_weights(FOREIGN / "checkpoint.pt")
+    found["tied.0"] += 1
+    same_bits(found["tied.1"], W)
+
+
+@needs("h5py")
+@pytest.mark.parametrize("prefix", "<>")
+def test_hdf5_rows_of_varying_length_and_odd_names(tmp_path, prefix):
+    h5py = import_module("h5py")
+    ragged, rows = h5py.vlen_dtype(numpy.dtype(prefix + "f4")), numpy.empty(1, "O")
+    rows[0] = B.astype(prefix + "f4")
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("rows", (1,), ragged)[0] = rows[0]
+        file.create_dataset("table", data=numpy.array([(7, rows[0])], [("n", "i4"), ("v", ragged)]))
+        file.attrs.create("rows", rows, dtype=ragged)
+        file.attrs.create("block", B, dtype=numpy.dtype("(2,)f4"))
+        file.id.links.create_soft(b"caf\xe9", b"rows")
+    assert (tmp_path / "a.h5").read_bytes().count(rows[0].tobytes()) >= 3
+    names = ["rows/0", "table.v/0", "@rows/0", "@block", "caf\\xe9/0"]
+    assert_holds(tmp_path / "a.h5", dict.fromkeys(names, B) | {"table.n": numpy.array([7], "i4")})
+    with h5py.File(tmp_path / "a.h5", "a") as file:
+        file.create_dataset("endless", (10**6,), ragged, chunks=True)
+    assert "endless declares far more" in refusal(tmp_path / "a.h5")
+
+
+@pytest.mark.parametrize("prefix", "<>")
+def test_packed_integers_and_tiny_moments_do_not_hide_the_order(tmp_path, prefix):
+    weights = noise(100)
+    arrays = {"w": weights, "mu": noise(300) * 1e-15, "nu": noise(300) * 1e-25}
+    arrays["packed"] = numpy.frombuffer(random.Random(0).randbytes(4000), "u4")
+    stored = {name: each.astype(each.dtype.newbyteorder(prefix)) for name, each in arrays.items()}
+    assert_holds(flax_file(tmp_path / "a.msgpack", **stored), arrays)
 
 
 def test_a_big_endian_checkpoint_is_read_and_converted(tmp_path):

@@ -5,31 +5,51 @@ becomes huge. Weights and counters are seldom so.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 
 from ..byteorder import PREFIX
 
 _SAMPLE = 4096
+_ENOUGH = 64  # Numbers, for one array to be judged alone.
 _MAJORITY = 4  # How many times as many numbers must speak for one order as for the other.
 # Masks and bounds can be of any size.
 _ROUND_NUMBERS = [*(10.0**power for power in range(-38, 39)), numpy.finfo("f").max, numpy.inf]
 
 
+class _Poll(NamedTuple):
+    is_float: bool
+    size: int
+    ordinary: dict[str, int]
+    votes: dict[str, int]  # The numbers that are ordinary in this order alone.
+
+
 def order_of(parts: Iterable[tuple[bytes, str]]) -> str:
     """Little, big, neutral or unknown. Each part is memory and a type, such as f4 or bf2."""
-    votes, ordinary, count = dict.fromkeys(PREFIX, 0), dict.fromkeys(PREFIX, 0), 0
-    for data, code in parts:
-        words = _sample(numpy.frombuffer(data, f"u{code[-1]}"))
-        fits = {order: _is_ordinary(words.tobytes(), code, PREFIX[order]) for order in PREFIX}
-        count += len(words)
-        for order, other in (("little", "big"), ("big", "little")):
-            votes[order] += int((fits[order] & ~fits[other]).sum())
-            ordinary[order] += int(fits[order].sum())
-    best = max(votes, key=votes.__getitem__)
+    polls = [_poll(data, code) for data, code in parts]
+    # Integers may be packed bits, and an optimizer's moments tiny, so neither can veto weights.
+    floats = [poll for poll in polls if poll.is_float]
+    clear = [poll for poll in floats if poll.size >= _ENOUGH and _verdict([poll]) in PREFIX]
+    return next(
+        (order for order in map(_verdict, (floats, clear)) if order in PREFIX), _verdict(polls)
+    )
+
+
+def _poll(data: bytes, code: str) -> _Poll:
+    words = _sample(numpy.frombuffer(data, f"u{code[-1]}"))
+    fits = {order: _is_ordinary(words.tobytes(), code, PREFIX[order]) for order in PREFIX}
+    both = int((fits["little"] & fits["big"]).sum())
+    ordinary = {order: int(fits[order].sum()) for order in PREFIX}
+    return _Poll("f" in code, len(words), ordinary, {o: ordinary[o] - both for o in PREFIX})
+
+
+def _verdict(polls: list[_Poll]) -> str:
+    votes = {order: sum(poll.votes[order] for poll in polls) for order in PREFIX}
+    best, count = max(votes, key=votes.__getitem__), sum(poll.size for poll in polls)
     # Any digits make an ordinary number now and then, so most of them have to.
-    if votes[best] > _MAJORITY * min(votes.values()) and ordinary[best] > count / 2:
+    is_usual = sum(poll.ordinary[best] for poll in polls) > count / 2
+    if votes[best] > _MAJORITY * min(votes.values()) and is_usual:
         return best
     return "unknown" if count else "neutral"
 

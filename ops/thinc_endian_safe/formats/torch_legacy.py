@@ -29,11 +29,8 @@ class Checkpoint:
         self._root, self._storages, at = pickled.value, {}, head.tell()
         types = torch_tensors.storage_types(pickled)
         # An untyped storage counts its bytes.
-        untyped = {
-            key
-            for key, name in map(torch_tensors.storage_of, pickled.outside)
-            if name == torch_tensors.UNTYPED
-        }
+        declared = torch_tensors.storages(pickled)
+        untyped = {key for key, name in declared.items() if name == torch_tensors.UNTYPED}
         for key in getattr(keys.value, "items", ()):
             if type(key) is not str or key not in types:
                 raise corrupt("it lists a storage that no tensor has")

@@ -55,8 +55,19 @@ def storage_of(storage: Any) -> tuple[str, str]:
     raise corrupt("a tensor does not name its storage")
 
 
+def is_a_class(value: Outside) -> bool:
+    """Before PyTorch 1.6, the class of each module was saved with its source."""
+    return type(value.identity) is tuple and value.identity[:1] == ("module",)
+
+
+def storages(pickled: Parsed) -> dict[str, str]:
+    """By key, the type that each says it has."""
+    return dict(storage_of(each) for each in pickled.outside if not is_a_class(each))
+
+
 def storage_types(pickled: Parsed) -> dict[str, str]:
-    types = dict(map(storage_of, pickled.outside))
+    """By key, the type of the numbers in each."""
+    types = storages(pickled)
     views = (view_of(each) for each in pickled.calls if maker_of(each) == _WITH_TYPE)
     return types | {view.key: view.type for view in views if view}
 

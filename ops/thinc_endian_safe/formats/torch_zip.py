@@ -52,6 +52,7 @@ class Checkpoint:
         ):  # PyTorch can be told to skip them.
             for each in self._entries.values():
                 each.CRC = None  # type: ignore[assignment]
+        self.has_a_pickle = "data.pkl" in self._entries
         self.records_its_order = "byteorder" in self._entries
         self._limit = max(MAX_GROWTH * len(data), GROWTH_FLOOR)
         self._check_growth(sum(each.file_size for each in self._entries.values()))

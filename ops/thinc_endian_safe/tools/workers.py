@@ -67,20 +67,26 @@ def started(spread: Spread, clean_up: Callable[[], None] = lambda: None) -> Iter
         with cluster.connected(spread.scheduler, clean_up) as pool:
             yield pool
     elif spread.workers > 1:
-        # A fork would copy the locks of whatever threads are running.
-        context = multiprocessing.get_context("spawn")
-        with futures.ProcessPoolExecutor(spread.workers, context, _set_up_process) as executor:
-            try:
-                yield Pool(executor, spread.workers)
-            except BaseException:
-                for process in multiprocessing.active_children():
-                    process.kill()
-                raise
+        with in_processes(spread.workers) as pool:
+            yield pool
     else:
         try:
             yield Pool(_ThisProcess(), 1)
         finally:
             clean_up()
+
+
+@contextlib.contextmanager
+def in_processes(count: int) -> Iterator[Pool]:
+    # A fork would copy the locks of whatever threads are running.
+    context = multiprocessing.get_context("spawn")
+    with futures.ProcessPoolExecutor(count, context, _set_up_process) as executor:
+        try:
+            yield Pool(executor, count)
+        except BaseException:
+            for process in multiprocessing.active_children():
+                process.kill()
+            raise
 
 
 def name() -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -22,7 +22,11 @@ class Job:
     extensions: tuple[str, ...] = ()
     format: int = VERSION
     blocks: tuple[str, ...] | None = None  # The record's, when one is being verified.
+    is_in_order: bool = False  # Whether one worker sees all the texts, and so may keep state.
     id: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    def for_twin(self) -> "Job":
+        return replace(self, is_in_order=False)
 
     @property
     def is_recording(self) -> bool:

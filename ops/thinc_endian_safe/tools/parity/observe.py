@@ -26,6 +26,8 @@ class Observer:
         self._nlp = _load(job.pipeline, job.code)
         self._layers = [layer for key, layer in reference.all_layers().items() if key not in others]
         self.has_two_runs = job.is_recording and reference.is_a_second_run()
+        homes = (getattr(each, "__module__", "") for _, each in self._nlp.pipeline)
+        self.has_custom_code = bool(job.code) or not all(home.startswith("spacy") for home in homes)
         self._getters = extensions.full_names(job.extensions)
         self.opaque_types: set[str] = set()
         with self.as_reference() if self.has_two_runs else contextlib.nullcontext():

@@ -13,7 +13,7 @@ _HARMLESS = re.compile(
     "tag|pos|morph|dep|head|is_sent_start|ent_iob|ent_type|top category|categories over 0.5"
     "|tensor|vector|token vectors|cats .*|span scores .*"
 )
-# A key of user data is itself data, unless it is an extension's name.
+# A key of user data is itself data, unless it is an extension's name. So is a span group's key.
 _EXTENSION = re.compile(r"user data \('\._\.', '\w+', \w+, \w+\)|extension [\w.]+")
 
 
@@ -60,9 +60,10 @@ def _difference(entry: Difference) -> Difference:
     field, detail = entry["field"], entry["detail"]
     if field.startswith(("user data ", "extension ")):
         field = named[0] if (named := _EXTENSION.match(field)) else "user data"
+    detail = detail if _HARMLESS.fullmatch(field) else "differs"
     return {
         **entry,
-        "field": field,
+        "field": re.sub(r"^(spans|span scores) .*", r"\1", field, flags=re.S),
         "word": None,
-        "detail": detail if _HARMLESS.fullmatch(field) else "differs",
+        "detail": detail,
     }

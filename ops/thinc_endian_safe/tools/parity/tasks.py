@@ -1,6 +1,7 @@
 """What runs in a worker. Thinc and spaCy are imported only there."""
 
 import contextlib
+import functools
 import logging
 import os
 import threading
@@ -23,6 +24,9 @@ class _Loaded(NamedTuple):
     description: Description
     worker: Worker
     setting: dict[str, str]
+    # A process for the reference run, so that a custom component's state sees each text once.
+    twin: workers.Pool | None
+    closing: contextlib.ExitStack
 
 
 class Recorded(NamedTuple):
@@ -50,7 +54,8 @@ def perform(job: Job, task: Callable[..., Result], *arguments: Any) -> Answer[Re
 
 def release(job: Job) -> None:
     with _lock:
-        _loaded.pop(job, None)
+        if loaded := _loaded.pop(job, None):
+            loaded.closing.close()
 
 
 def describe(job: Job, loaded: _Loaded) -> Description:
@@ -60,33 +65,42 @@ def describe(job: Job, loaded: _Loaded) -> Description:
 def record_batch(
     job: Job, loaded: _Loaded, texts: list[str], places: list[str], sampled: bool, digests: bool
 ) -> Recorded:
-    observer, largest = loaded.observer, 0.0
-
-    def run() -> recordfile.Frame:
-        try:
-            found = observer.run(texts, places, sampled)
-        except (Exception, SystemExit) as error:  # A component can fail in any way.
-            ends = places[0], places[-1]
-            place = " to ".join(dict.fromkeys(map(redaction.place, ends) if job.redact else ends))
-            raise ValueError(f"the pipeline failed on {place}: {_cause(job, error)}") from None
-        for call, gap in observer.taps.departures:
-            raise ValueError(
-                f"the fused path at {call['path']} {gap.detail} from its own layers. Report "
-                f"this fault, and meanwhile set {settings.SKIP}=fused_layers."
-            )
-        return found
-
-    batch = run()
-    if observer.has_two_runs:
-        counts = observer.watcher.counts
-        with observer.as_reference():
-            batch, largest = runs.joined(batch, run())
-        observer.watcher.counts = counts
+    batch, largest = _run(job, loaded, texts, places, sampled), 0.0
+    if loaded.twin:
+        second = functools.partial(perform, job.for_twin(), _reference_run, texts, places, sampled)
+        batch, largest = runs.joined(batch, next(loaded.twin.in_order([second])).result)
+    elif loaded.observer.has_two_runs:
+        batch, largest = runs.joined(batch, _reference_run(job, loaded, texts, places, sampled))
     if digests and not sampled:
         runs.keep_only_digests(batch)
     others = batch.get("reference", {}).get("documents", ())
     relabelled = sum("tokens" in document for document in others)
     return Recorded(recordfile.packed(batch), "reference" not in batch, largest, relabelled)
+
+
+def _reference_run(job: Job, loaded: _Loaded, *batch: Any) -> recordfile.Frame:
+    counts = loaded.observer.watcher.counts  # Coverage is production's.
+    with loaded.observer.as_reference():
+        found = _run(job, loaded, *batch)
+    loaded.observer.watcher.counts = counts
+    return found
+
+
+def _run(
+    job: Job, loaded: _Loaded, texts: list[str], places: list[str], sampled: bool
+) -> recordfile.Frame:
+    try:
+        found = loaded.observer.run(texts, places, sampled)
+    except (Exception, SystemExit) as error:  # A component can fail in any way.
+        ends = places[0], places[-1]
+        place = " to ".join(dict.fromkeys(map(redaction.place, ends) if job.redact else ends))
+        raise ValueError(f"the pipeline failed on {place}: {_cause(job, error)}") from None
+    for call, gap in loaded.observer.taps.departures:
+        raise ValueError(
+            f"the fused path at {call['path']} {gap.detail} from its own layers. Report "
+            f"this fault, and meanwhile set {settings.SKIP}=fused_layers."
+        )
+    return found
 
 
 def verify_batch(
@@ -120,7 +134,11 @@ def _load(job: Job) -> _Loaded:
         f"the backend ({settings.MODE})": f"{host['backend']} {description.runs}",
         f"the hooks ({settings.SKIP})": " ".join(description.blocks),
     }
-    return _Loaded(observer, description, {"name": workers.name(), "host": host}, setting)
+    closing, twin = contextlib.ExitStack(), None
+    if job.is_in_order and observer.has_two_runs and observer.has_custom_code:
+        twin = closing.enter_context(workers.in_processes(1))
+    worker: Worker = {"name": workers.name(), "host": host}
+    return _Loaded(observer, description, worker, setting, twin, closing)
 
 
 def _cause(job: Job, error: BaseException) -> str:
@@ -130,7 +148,7 @@ def _cause(job: Job, error: BaseException) -> str:
 @contextlib.contextmanager
 def _silenced() -> Iterator[None]:
     """Components print, log and warn with pieces of the text."""
-    before = logging.root.manager.disable
+    before, streams = logging.root.manager.disable, {number: os.dup(number) for number in (1, 2)}
     logging.disable()
     try:
         with (
@@ -138,6 +156,11 @@ def _silenced() -> Iterator[None]:
             contextlib.redirect_stdout(nowhere),
             contextlib.redirect_stderr(nowhere),
         ):
+            for number in streams:  # For compiled code and child processes.
+                os.dup2(nowhere.fileno(), number)
             yield
     finally:
         logging.disable(before)
+        for number, original in streams.items():
+            os.dup2(original, number)
+            os.close(original)

@@ -53,6 +53,7 @@ class Team:
 
 @contextlib.contextmanager
 def assembled(job: Job, spread: workers.Spread) -> Iterator[Team]:
+    job = dataclasses.replace(job, is_in_order=spread == workers.Spread())
     if spread.scheduler:  # Its workers have other working directories.
         folder = Path(job.pipeline)
         pipeline = str(folder.absolute()) if folder.exists() else job.pipeline

@@ -12,9 +12,10 @@ from ...byteorder import orders_of, to_little
 from ...errors import UnreadableError
 from . import hdf5_links, untagged
 from .contents import Collector, Contents
-from .hdf5_datasets import data_of
+from .hdf5_datasets import data_of, has_rows, keep_rows
 
-_NUMERIC = (h5py.h5t.INTEGER, h5py.h5t.FLOAT, h5py.h5t.COMPOUND, h5py.h5t.ARRAY, h5py.h5t.ENUM)
+_NUMBERS = (h5py.h5t.INTEGER, h5py.h5t.FLOAT, h5py.h5t.ENUM)
+_HOLDERS = (h5py.h5t.COMPOUND, h5py.h5t.ARRAY, h5py.h5t.VLEN)
 
 
 def write(path: Path, contents: Contents) -> None:
@@ -40,11 +41,18 @@ def read_open(file: Any, size: int, folder: Path | None) -> Contents:
     for name, item, is_alias in hdf5_links.walk(file, folder, found):
         if isinstance(item, h5py.Dataset):
             _add_dataset(found, name, item, is_alias, small_floats)
-        # A scalar is a setting, but an array may be weights.
         for key in item.attrs:
             attribute = item.attrs.get_id(key)
-            if attribute.shape and attribute.get_type().get_class() in _NUMERIC:
-                found.add(f"{name}@{key}", partial(_attribute, found, item, key), incidental=True)
+            kind = attribute.get_type().get_class()
+            # A lone number is a setting, but an array may be weights.
+            if (
+                kind in _HOLDERS
+                and attribute.shape is not None
+                or kind in _NUMBERS
+                and attribute.shape
+            ):
+                place = f"{name}@{hdf5_links.as_text(key)}"
+                found.add(place, partial(_attribute, found, place, item, key), incidental=True)
     # Opaque data has no byte order of its own, so the rest of the file speaks for it.
     orders = {order for array in found.contents.arrays.values() for order in orders_of(array.dtype)}
     untagged.add_all(found, small_floats, min(orders) if len(orders) == 1 else None)
@@ -61,33 +69,37 @@ def _add_dataset(
     try:
         dtype = item.dtype
     except (TypeError, ValueError) as error:
-        if item.id.get_type().get_class() in _NUMERIC:
+        if item.id.get_type().get_class() in (*_NUMBERS, *_HOLDERS):
             found.refuse(name, UnreadableError(f"NumPy cannot hold its type: {error}"))
         return
-    rows = h5py.check_vlen_dtype(dtype)
-    is_ragged = isinstance(rows, numpy.dtype) and rows.kind in "fiubc"
     is_opaque = dtype.base.kind == "V" and not dtype.base.names
 
     def read() -> Any:
         data = data_of(found, item)
-        if is_ragged:
-            for number, row in enumerate(data.flat):
-                found.keep(f"{name}/{number}", row, incidental=True)
+        if dtype.hasobject:
+            return keep_rows(found, name, data)
         # Keras names the type in an attribute.
-        elif is_opaque and (type_name := untagged.type_named(_text(item, "dtype"))):
+        if is_opaque and (type_name := untagged.type_named(_text(item, "dtype"))):
             small_floats[name] = untagged.Memory(data.tobytes(), type_name, data.shape)
-        else:
-            return data
+            return None
+        return data
 
     is_plain = dtype.kind in "fiubc"
-    if item.shape is not None and (is_plain or is_ragged or dtype.kind == "V"):
+    if item.shape is not None and (is_plain or has_rows(dtype) or dtype.kind == "V"):
         found.add(name, read, is_alias or not is_plain)
 
 
-def _attribute(found: Collector, item: Any, key: str) -> Any:
-    array = numpy.asarray(item.attrs[key])
-    found.reserve(array.shape, array.itemsize)
-    return array if array.size else None  # Keras writes an empty list of names as floats.
+def _attribute(found: Collector, name: str, item: Any, key: str) -> Any:
+    attribute = item.attrs.get_id(key)
+    found.reserve(attribute.shape, attribute.dtype.itemsize)
+    if not attribute.dtype.hasobject:
+        array = numpy.asarray(item.attrs[key])
+        return array if array.size else None  # Keras writes an empty list of names as floats.
+    if has_rows(attribute.dtype):
+        array = numpy.zeros(attribute.shape, attribute.dtype)
+        attribute.read(array, mtype=h5py.h5t.py_create(attribute.dtype))
+        keep_rows(found, name, array)
+    return None
 
 
 def _text(item: Any, key: str) -> Any:

@@ -1,6 +1,7 @@
 """Walks an HDF5 file. HDF5 itself would follow a link to any file, so we follow them by hand."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,18 +15,23 @@ from .contents import Collector
 _MAX_LINKS_IN_A_ROW = 16  # HDF5's own default.
 
 
+def as_text(name: str | bytes) -> str:
+    """HDF5 allows any bytes in a name."""
+    return name.decode(errors="backslashreplace") if isinstance(name, bytes) else name
+
+
 def walk(file: Any, folder: Path | None, found: Collector) -> Iterator[tuple[str, Any, bool]]:
     """Each object under each of its names, and whether that name is only an alias."""
     first_names = {""}
-    file.visit(first_names.add)
+    file.visit(lambda name: first_names.add(as_text(name)))
     with contextlib.ExitStack() as others:
         links = _Links(folder, found, others)
         pending: list[tuple[str, Any, tuple[Any, ...]]] = [("", file["/"], ())]
         while pending:
             name, item, above = pending.pop()
             yield name, item, name not in first_names
-            for key in sorted(item, key=str, reverse=True) if isinstance(item, h5py.Group) else ():
-                path = f"{name}/{key}" if name else str(key)
+            for key in sorted(item.id, reverse=True) if isinstance(item, h5py.Group) else ():
+                path = f"{name}/{as_text(key)}" if name else as_text(key)
                 if path not in first_names:
                     found.visit(len(above))
                 try:
@@ -43,25 +49,28 @@ class _Links:
         self._files: dict[Path, Any] = {}
         self._followed = 0
 
-    def child(self, group: Any, key: Any) -> Any:
+    def child(self, group: Any, key: bytes) -> Any:
         """None for a soft link that leads nowhere."""
         self._followed = 0
         return self._step(group, key)
 
-    def _step(self, group: Any, key: Any) -> Any:
-        link = group.get(key, getlink=True) if isinstance(group, h5py.Group) else None
-        if link is None or isinstance(link, h5py.HardLink):
-            return link and group[key]
+    def _step(self, group: Any, key: bytes) -> Any:
+        if not (isinstance(group, h5py.Group) and group.id.links.exists(key)):
+            return None
+        kind = group.id.links.get_info(key).type
+        if kind == h5py.h5l.TYPE_HARD:
+            return group[key]
         self._followed += 1
         if self._followed > _MAX_LINKS_IN_A_ROW:
             return None
-        is_external = isinstance(link, h5py.ExternalLink)
-        item = self._other(link.filename) if is_external else group
-        item = item["/"] if link.path.startswith("/") else item
-        for step in link.path.split("/"):
-            item = item if step in ("", ".") else self._step(item, step)
-        if item is None and is_external:
-            raise UnreadableError(f"it links to {link.path}, which {link.filename} lacks")
+        target = group.id.links.get_val(key)
+        file, path = target if kind == h5py.h5l.TYPE_EXTERNAL else (None, target)
+        item = self._other(os.fsdecode(file)) if file else group
+        item = item["/"] if path.startswith(b"/") else item
+        for step in path.split(b"/"):
+            item = item if step in (b"", b".") else self._step(item, step)
+        if item is None and file:
+            raise UnreadableError(f"it links to {as_text(path)}, which {as_text(file)} lacks")
         return item
 
     def _other(self, name: str) -> Any:

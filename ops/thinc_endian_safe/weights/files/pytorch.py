@@ -2,6 +2,7 @@
 
 import functools
 import mmap
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,18 +20,23 @@ def _names(text: str) -> set[Name]:
 
 # The allow-list. Any other call might give an array, and so is refused.
 _MAPS = _names("builtins.dict collections.OrderedDict collections.defaultdict collections.Counter")
-_LISTS = _names("builtins.list builtins.set __builtin__.set collections.deque")
+_LISTS = _names(
+    """builtins.list builtins.set builtins.frozenset __builtin__.set __builtin__.frozenset
+    collections.deque types.SimpleNamespace"""
+)
 _WITHOUT_ARRAYS = _names(
     """torch.Size torch.device torch.serialization._get_layout _codecs.encode numpy.dtype
     builtins.bytes builtins.bytearray builtins.complex builtins.slice builtins.range
     __builtin__.bytes __builtin__.bytearray __builtin__.complex __builtin__.slice __builtin__.xrange
     pathlib.PosixPath pathlib.WindowsPath pathlib._local.PosixPath pathlib._local.WindowsPath
     datetime.datetime datetime.date datetime.timedelta torch.jit._pickle.build_intlist
-    torch.jit._pickle.build_doublelist torch.jit._pickle.build_boollist"""
+    torch.jit._pickle.build_doublelist torch.jit._pickle.build_boollist decimal.Decimal
+    torch.nn.backends.thnn._get_thnn_function_backend"""
 )
 _WRAPPERS = _names("torch.jit._pickle.build_tensorlist torch.jit._pickle.restore_type_tag")
 _SUBCLASS = Name("torch._tensor", "_rebuild_from_type_v2")
 _SPARSE = Name("torch._utils", "_rebuild_sparse_tensor")
+_LIBRARIES = {*sys.stdlib_module_names, "__builtin__", "torch", "numpy"}
 _WHY_NOT = {
     "_rebuild_qtensor": "it is quantized. Save the result of its dequantize().",
     "_rebuild_meta_tensor_no_storage": "it is on the meta device, and so has no values",
@@ -55,6 +61,10 @@ def read(path: Path) -> Contents:
             raise UnreadableError("it is not a file that torch.save has written since PyTorch 0.2")
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     checkpoint = (torch_legacy if torch_legacy.is_one(head) else torch_zip).Checkpoint(data)
+    if isinstance(checkpoint, torch_zip.Checkpoint) and not checkpoint.has_a_pickle:
+        raise UnreadableError(
+            "it is a zip of another kind than torch.save's, such as torch.export's"
+        )
     found, order = Collector(len(data)), checkpoint.order()
     for folder, root in checkpoint.roots().items():
         _Reader(found, checkpoint, folder, order, path.stem).add(
@@ -78,7 +88,8 @@ class _Reader:
                 bytearray(checkpoint.storage(folder, key)), type_name, order
             )
 
-        self._storage = storage
+        self._cached_storage = storage
+        self._used: set[str] = set()
 
     def add(self, name: str, value: Any, above: tuple[int, ...]) -> None:
         if type(value) not in (Built, Outside, tuple) or id(value) in above:
@@ -88,27 +99,36 @@ class _Reader:
         if type(value) is tuple or maker in _MAPS | _LISTS | _WRAPPERS or _is_instance(value):
             for step, inner in _parts(value):
                 self.add(joined(name, step), inner, above)
-        elif maker not in _WITHOUT_ARRAYS:
+        elif maker not in _WITHOUT_ARRAYS and not _names_a_class_or_member(value):
             self._found.add(name or self._stem, functools.partial(self._array, value))
+            for attributes in _attributes(value):
+                self.add(name or self._stem, attributes, above)
+
+    def _from_storage(self, key: str, type_name: str, view: torch_tensors.View | None) -> Any:
+        """Tied weights are copied, since training one in place would change the other."""
+        storage = self._cached_storage(key, type_name)
+        self._found.reserve(view.shape if view else storage.shape, storage.itemsize)
+        array = torch_tensors.as_array(view, storage) if view else storage
+        is_first = key not in self._used
+        self._used.add(key)
+        return array if is_first else array.copy()
 
     def _array(self, value: Any) -> Any:
         if type(value) is Outside:
-            return self._storage(*torch_tensors.storage_of(value))
+            return self._from_storage(*torch_tensors.storage_of(value), None)
         maker = maker_of(value)
         if maker == _SUBCLASS and value.arguments[1] == Name("torch", "Tensor"):
             return self._array(Built(value.arguments[0], value.arguments[2]))
         if maker in torch_tensors.PARAMETERS:
             return self._array(value.arguments[0])
         if view := torch_tensors.view_of(value):
-            storage = self._storage(view.key, view.type)
-            self._found.reserve(view.shape, storage.itemsize)
-            return torch_tensors.as_array(view, storage)
+            return self._from_storage(view.key, view.type, view)
         if maker == _SPARSE:
             return self._densified(*value.arguments)
         if pickled_numpy.is_one(value):
             array = pickled_numpy.array_of(value)
             self._found.reserve(array.shape, array.itemsize)
-            return array
+            return array.copy(order="C")
         cause = f"it is made by calling {str(maker or 'an object')[:200]!r}, which is never done"
         raise UnreadableError(_WHY_NOT.get(maker.name if maker else "", cause))
 
@@ -130,7 +150,27 @@ class _Reader:
 
 
 def _is_instance(value: Any) -> bool:
+    """A program's own class, such as an enum or a kind of dict, is taken for what it is given."""
+    if maker := maker_of(value):
+        is_programs = maker.module.partition(".")[0] not in _LIBRARIES
+        return value.is_instance or (is_programs and maker.name.lstrip("_")[:1].isupper())
     return type(value) is Built and value.is_instance
+
+
+def _names_a_class_or_member(value: Any) -> bool:
+    """The old format keeps a module's class outside, and some Pythons pickle an enum by name."""
+    if type(value) is Outside:
+        return torch_tensors.is_a_class(value)
+    match value.maker, value.arguments:
+        case Name("builtins" | "__builtin__", "getattr"), (Name(), str()):
+            return True
+    return False
+
+
+def _attributes(value: Any) -> list[Any]:
+    """What has been set on a tensor or a parameter, which may be more tensors."""
+    has_state = maker_of(value) in (_SUBCLASS, *torch_tensors.PARAMETERS)
+    return list(value.arguments[3:]) if has_state and type(value.arguments) is tuple else []
 
 
 def _parts(value: Any) -> Iterator[tuple[Any, Any]]:
@@ -140,7 +180,7 @@ def _parts(value: Any) -> Iterator[tuple[Any, Any]]:
         return
     maker, items = maker_of(value), value.items
     arguments = value.arguments if type(value.arguments) is tuple else ()
-    if maker in _MAPS or (value.is_instance and value.has_keys):
+    if maker in _MAPS or (_is_instance(value) and value.has_keys):
         # Python 2 passed an OrderedDict its pairs.
         for first in (each for each in arguments[:1] if type(each) is Built):
             pairs = (each.items if type(each) is Built else each for each in first.items)
@@ -148,7 +188,8 @@ def _parts(value: Any) -> Iterator[tuple[Any, Any]]:
         for at, (key, inner) in enumerate(zip(items[::2], items[1::2])):
             step = key if type(key) in (str, int, float, bool) else f"#{at}"
             yield "" if step in _MODULE_PARTS else step, inner
+            yield f"#{at}.key", key
     else:
         yield from enumerate(items)
-        yield from enumerate(arguments) if value.is_instance else (("", a) for a in arguments[:1])
+        yield from enumerate(arguments) if _is_instance(value) else (("", a) for a in arguments[:1])
     yield "", value.state

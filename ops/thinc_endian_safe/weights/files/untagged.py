@@ -36,11 +36,17 @@ def add_all(
     ]
     if wide:
         found.contents.order_is_inferred = not order
-        order = order or plausibility.order_of(wide)
+        order = order or _weighed(wide)
         found.contents.orders.add(order)
     for name, each in arrays.items():
         if not _NOT_NUMBERS.fullmatch(each.type):
             found.add(name, partial(_array, each, order or "neutral"), incidental)
+
+
+def _weighed(parts: list[tuple[bytes, str]]) -> str:
+    order = plausibility.order_of(parts)
+    # Such files are very seldom big-endian, and multiples of 256 look as if they were.
+    return "unknown" if order == "big" and not any("f" in code for _, code in parts) else order
 
 
 def _word(type_name: str) -> str:
