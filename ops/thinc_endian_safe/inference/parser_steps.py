@@ -22,13 +22,22 @@ def can_run(model: Any) -> bool:
     )
 
 
+def _set_dropout_rate(model: Any, rate: float) -> None:
+    """Prediction ignores the rate, but stock sets it and files hold it. Thinc's walk is slower."""
+    layers = {model}
+    while layers:
+        for layer in layers:
+            if "dropout_rate" in layer._attrs:
+                layer._attrs["dropout_rate"] = rate
+        layers = {child for layer in layers for child in layer._layers}
+
+
 def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     """The final state of each document."""
-    import thinc.model
     from spacy.ml.parser_model import ParserStepModel
 
     parser._ensure_labels_are_added(docs)
-    thinc.model.set_dropout_rate(parser.model, drop)
+    _set_dropout_rate(parser.model, drop)
     states = parser.moves.init_batch(docs)
     tok2vec, lower, *_, upper = parser.model.layers
     features = lower.predict(tok2vec.predict(docs))

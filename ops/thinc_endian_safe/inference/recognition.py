@@ -16,9 +16,11 @@ MaxoutLayer = tuple[Any, Any, Any, Any]  # A maxout's W and b, and a layer norm'
 
 
 def kind(node: Any) -> str | None:
-    ops = node.ops
-    is_ours = type(ops) is backend.EndianSafeOps and ops.use_blis
-    return kind_of_function(node._func) if is_ours else None
+    ops, forward = node.ops, node._func
+    # `kind_of_function`, written out: this runs over a hundred times for each text.
+    if type(ops) is backend.EndianSafeOps and ops.use_blis and type(forward) is FunctionType:
+        return KINDS.get(forward)
+    return None
 
 
 def kind_of_function(forward: Callable[..., Any]) -> str | None:

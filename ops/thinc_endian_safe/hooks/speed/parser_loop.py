@@ -32,6 +32,7 @@ _STEPS = {
     "Parser.transition_states",
     "spacy/ml/parser_model.pyx": "get_c_weights predict_states sum_state_features "
     "ParserStepModel.__init__ ParserStepModel.get_token_ids precompute_hiddens.__init__",
+    "thinc/model.py": "set_dropout_rate Model.layers Model.attrs",
     "thinc/backends/linalg.pxd": "Vec.arg_max",
 }
 
