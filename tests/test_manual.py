@@ -43,9 +43,8 @@ def test_examples_run(page, tmp_path, monkeypatch, vocab):
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf8")):
         text = ((page.parent / target) if target else page).read_text("utf8")
-        headings = [
-            title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text, re.M)
-        ]
+        titles = re.findall(r"^#+ (.*)", text, re.M)
+        headings = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
         assert not anchor or anchor in headings
 
 
