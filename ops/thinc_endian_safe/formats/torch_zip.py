@@ -13,6 +13,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
+import numpy
+
 from ..byteorder import PREFIX, swapped_words, to_little
 from ..errors import ByteOrderError, UnreadableError
 from . import inert_pickle, lending, plausibility, torch_tensors
@@ -211,7 +213,7 @@ def write(arrays: Mapping[str, Any]) -> bytes:
         yield "data.pkl", b"".join([*index, pickle.STOP])
         yield "byteorder", "little"
         for key, array in enumerate(arrays.values()):
-            yield f"data/{key}", to_little(array).tobytes()
+            yield f"data/{key}", to_little(numpy.asarray(array)).tobytes()
         yield "version", "3\n"
 
     return _zipped(entries())
