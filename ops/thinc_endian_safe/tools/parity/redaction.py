@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from ..reports import Difference, LayerRow, VerifyReport
-from ..texts import Text
+
+# Every worker imports this module, and the readers of texts are slow to import.
+Text = TypeVar("Text")
 
 REDACTED = "[redacted]"
 # The fields whose values come from a model's own set of labels, or are its numbers.
