@@ -10,14 +10,6 @@ LEAST_BYTES = 2**20  # Anything smaller is simply copied.
 _MOST_TAGS = 100_000  # A model has a few thousand. Reading a damaged one must not take long.
 
 _BIN32, _FIXEXT4, _PLACEHOLDER = 0xC6, 0xD6, 0x4C
-# For msgpack's tags from 0xC4 on: the bytes that hold a length, and any further bytes.
-_LENGTH_BYTES = dict(zip(b"\xc4\xc5\xc6\xc7\xc8\xc9\xd9\xda\xdb", (1, 2, 4) * 3))
-_FURTHER_BYTES = dict(
-    zip(
-        range(0xC7, 0xE0),
-        (1, 1, 1, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 2, 3, 5, 9, 17, 0, 0, 0, 2, 4, 2, 4),
-    )
-)
 
 
 def unpack(data: Any, what: str, is_wanted: Callable[[memoryview], bool]) -> Any:
@@ -31,9 +23,9 @@ def unpack(data: Any, what: str, is_wanted: Callable[[memoryview], bool]) -> Any
         if at >= len(whole):
             break
         tag = whole[at]
-        start = at + 1 + _LENGTH_BYTES.get(tag, 0)
+        start = at + 1 + msgpack.LENGTH_BYTES.get(tag, 0)
         length = tag & 0x1F if 0xA0 <= tag < 0xC0 else int.from_bytes(whole[at + 1 : start], "big")
-        end = start + length + _FURTHER_BYTES.get(tag, 0)
+        end = start + length + msgpack.FURTHER_BYTES.get(tag, 0)
         if tag == _BIN32 and LEAST_BYTES <= length <= len(whole) - start:
             field = whole[start:end]
             if is_wanted(field):

@@ -8,9 +8,14 @@ import numpy
 
 from ..byteorder import to_little
 
-# By marker, for 0xC0 to 0xDF: the bytes that follow it in any case, and the bytes of a length.
-_FIXED_BYTES = (*[0] * 7, 1, 1, 1, 4, 8, *[1, 2, 4, 8] * 2, 2, 3, 5, 9, 17, *[0] * 7)
-_LENGTH_BYTES = (0, 0, 0, 0, 1, 2, 4, 1, 2, 4, *[0] * 15, 1, 2, 4, 2, 4, 2, 4)
+# For msgpack's tags from 0xC4 on: the bytes that hold a length, and any further bytes.
+LENGTH_BYTES = dict(zip(b"\xc4\xc5\xc6\xc7\xc8\xc9\xd9\xda\xdb", (1, 2, 4) * 3))
+FURTHER_BYTES = dict(
+    zip(
+        range(0xC7, 0xE0),
+        (1, 1, 1, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 2, 3, 5, 9, 17, 0, 0, 0, 2, 4, 2, 4),
+    )
+)
 
 
 class TooManyObjectsError(ValueError):
@@ -62,10 +67,12 @@ def _count(data: memoryview, limit: int, nested: bool) -> int:
         elif 0xA0 <= marker < 0xC0:  # A short string.
             at += marker & 31
         elif 0xC0 <= marker < 0xE0:
-            width = _LENGTH_BYTES[marker - 0xC0]
+            width, further = LENGTH_BYTES.get(marker, 0), FURTHER_BYTES.get(marker, 0)
+            if marker >= 0xDC:  # A large list or map, whose further bytes count its items.
+                width, further = further, 0
             length = int.from_bytes(data[at : at + width], "big") if width else 0
-            at += width + _FIXED_BYTES[marker - 0xC0]
-            if marker >= 0xDC:  # A large list or map.
+            at += width + further
+            if marker >= 0xDC:
                 items = length * (2 if marker >= 0xDE else 1)
                 if items > end:  # The unpacker stops here too.
                     break

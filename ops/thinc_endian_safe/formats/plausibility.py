@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from ..byteorder import PREFIX
+from . import small_floats
 
 _SAMPLE = 4096
 _ENOUGH = 64  # Numbers, for one array to be judged alone.
@@ -23,6 +24,12 @@ class _Poll(NamedTuple):
     size: int
     ordinary: dict[str, int]
     votes: dict[str, int]  # The numbers that are ordinary in this order alone.
+
+
+def code_of(type_name: str) -> str:
+    """The numbers that a type is made of, such as f4 or bf2. Complex ones are pairs."""
+    special = {"bfloat16": "bf2", "complex64": "f4", "complex128": "f8"}
+    return special.get(type_name) or small_floats.stored_as(type_name)
 
 
 def order_of(parts: Iterable[tuple[bytes, str]]) -> str:

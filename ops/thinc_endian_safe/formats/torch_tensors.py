@@ -7,7 +7,7 @@ import numpy
 
 from ..byteorder import PREFIX, to_native
 from ..errors import UnreadableError
-from . import small_floats
+from . import plausibility, small_floats
 from .inert_pickle import Built, Name, Outside, Parsed
 
 UNTYPED = "Untyped"
@@ -73,12 +73,10 @@ def storage_types(pickled: Parsed) -> dict[str, str]:
 
 
 def word_code(type_name: str) -> str | None:
-    """The numbers that a storage is made of, such as f4 or bf2. Complex ones are pairs."""
-    special = {"bfloat16": "bf2", "complex64": "f4", "complex128": "f8", "complex32": "f2"}
-    special |= {"float4_e2m1fn_x2": "u1"}
-    return special.get(type_name) or (
-        small_floats.stored_as(type_name) if type_name in _KNOWN else None
-    )
+    """As `plausibility.code_of`, or None for a type whose width is not known."""
+    if type_name in _KNOWN:
+        return plausibility.code_of(type_name)
+    return {"complex32": "f2", "float4_e2m1fn_x2": "u1"}.get(type_name)
 
 
 def view_of(value: Any) -> View | None:

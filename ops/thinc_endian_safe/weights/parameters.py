@@ -5,6 +5,7 @@ from typing import Any
 import numpy
 
 from ..inference.plugins.weights import ArrayModule
+from .plan import put
 
 # Tables of 0, 1, 2 and so on, which only some releases of Hugging Face's library keep.
 _NOT_WEIGHTS = (".position_ids", ".token_type_ids")
@@ -35,7 +36,7 @@ class Parameter:
             self.set_gradient(self.layer.ops.alloc(value.shape, dtype=value.dtype))
 
     def set_gradient(self, gradient: Any) -> None:
-        _put(self.layer._params._grads, self.optimizer_key, gradient)
+        put(self.layer._params._grads, self.optimizer_key, gradient)
 
     def _set(self, value: Any) -> None:
         self.layer.set_param(self.name, self.layer.ops.asarray(value))
@@ -57,7 +58,7 @@ class _InArrayModule(Parameter):
         return self._module.gradients.get(self.name)
 
     def set_gradient(self, gradient: Any) -> None:
-        _put(self._module.gradients, self.name, gradient)
+        put(self._module.gradients, self.name, gradient)
 
     def _set(self, value: Any) -> None:
         self._module.arrays[self.name] = numpy.require(value, "f", ["C", "A"])
@@ -101,10 +102,3 @@ def of(path: str, layer: Any) -> list[Parameter]:
 def _as_array(tensor: Any) -> Any:
     is_small_float = tensor.is_floating_point() and tensor.element_size() < 4
     return (tensor.float() if is_small_float else tensor).detach().cpu().numpy()
-
-
-def _put(table: dict[Any, Any], key: Any, value: Any) -> None:
-    if value is None:
-        table.pop(key, None)
-    else:
-        table[key] = value

@@ -24,3 +24,11 @@ class Plan:
     def commit(self) -> None:
         for step in self._steps:
             step()
+
+
+def put(table: dict[Any, Any] | None, key: Any, value: Any) -> None:
+    """A step that sets an entry, or for None removes it."""
+    if table is not None and value is None:
+        table.pop(key, None)
+    elif table is not None:
+        table[key] = value

@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 
 from .manifest import Manifest
-from .plan import Plan
+from .plan import Plan, put
 from .state import State
 
 PREFIX = "optimizer:"
@@ -73,8 +73,8 @@ def plan_restore(
             values = {table: arrays.get(_array_name(table, source)) for table in _TABLES}
             for table, value in values.items():
                 moved = value if value is None else layer.ops.asarray(value)
-                plan.then(_put, getattr(optimizer, table), key, moved)
-            plan.then(_put, optimizer.nr_update, key, saved["updates"].get(source))
+                plan.then(put, getattr(optimizer, table), key, moved)
+            plan.then(put, optimizer.nr_update, key, saved["updates"].get(source))
             gradient = arrays.get(_array_name(_GRADIENT, source))
             if gradient is not None:
                 gradient = layer.ops.asarray(gradient)
@@ -85,13 +85,6 @@ def plan_restore(
     version, words, gauss = saved["python_random"]
     plan.then(random.setstate, (version, tuple(words), gauss))
     plan.then(numpy.random.set_state, tuple(saved["numpy_random"]))
-
-
-def _put(table: dict[Any, Any] | None, key: Any, value: Any) -> None:
-    if table is not None and value is None:
-        table.pop(key, None)
-    elif table is not None:
-        table[key] = value
 
 
 def _plan_schedules(optimizer: Any, saved: dict[str, float], step: int | None, plan: Plan) -> None:
@@ -112,4 +105,4 @@ def _plan_schedules(optimizer: Any, saved: dict[str, float], step: int | None, p
                 f"{saved[name]}. Check `step`, and load into a new optimizer with that schedule."
             )
         plan.then(setattr, optimizer, name, value)
-        plan.then(_put, optimizer.schedules, name, ahead)
+        plan.then(put, optimizer.schedules, name, ahead)

@@ -30,7 +30,11 @@ def add_all(
     found: Collector, arrays: dict[str, Memory], order: str | None, incidental: bool = True
 ) -> None:
     """Without an `order`, their numbers tell it. All came from one host, so they vote together."""
-    words = [(each.data, _word(each.type)) for each in arrays.values() if type_named(each.type)]
+    words = [
+        (each.data, plausibility.code_of(each.type))
+        for each in arrays.values()
+        if type_named(each.type)
+    ]
     wide = [
         (data, code) for data, code in words if code[-1] != "1" and not len(data) % int(code[-1])
     ]
@@ -47,11 +51,6 @@ def _weighed(parts: list[tuple[bytes, str]]) -> str:
     order = plausibility.order_of(parts)
     # Such files are very seldom big-endian, and multiples of 256 look as if they were.
     return "unknown" if order == "big" and not any("f" in code for _, code in parts) else order
-
-
-def _word(type_name: str) -> str:
-    special = {"bfloat16": "bf2", "complex64": "f4", "complex128": "f8"}
-    return special.get(type_name) or small_floats.stored_as(type_name)
 
 
 def _array(memory: Memory, order: str) -> Any:
