@@ -2,6 +2,10 @@
 
 from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
 
+# Fewer multiply-adds than this take about a microsecond, like handing over the GIL.
+cdef enum:
+    LEAST_WORTH_THE_GIL = 16384
+
 
 def gemm(x, y, out=None, bint trans1=False, bint trans2=False):
     """out = op(x) @ op(y), in float64 if either is float64 and otherwise in float32."""
@@ -28,8 +32,11 @@ def gemm(x, y, out=None, bint trans1=False, bint trans2=False):
         args.trans_a, args.trans_b, args.alpha, args.beta = trans1, trans2, 1, 0
         args.a, args.b, args.c = a.floats(), b.floats(), c.floats()
         args.lda, args.ldb, args.ldc = a.dim(1), b.dim(1), args.n
-        with nogil:
+        if <double>args.m * args.n * args.k < LEAST_WORTH_THE_GIL:
             kernels.gemm(&args)
+        else:
+            with nogil:
+                kernels.gemm(&args)
     else:
         a = readable(a.array.T, dtype, "x") if trans1 else a
         b = readable(b.array.T, dtype, "y") if trans2 else b

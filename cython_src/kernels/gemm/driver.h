@@ -83,19 +83,18 @@ static void gemm_packed(const es_gemm_args *g, float *panels, es_size block_cols
     }
 }
 
-/* Wider, the addresses of B's rows would not fit the registers. */
-#define ROW_VECS (LANES > 8 ? 1 : TILE_VECS)
-#define ROW_COLS (ROW_VECS * LANES)
-
 OUT_OF_LINE void gemm_one_row(const es_gemm_args *g) {
     for (es_size j = 0; j < g->n; j += ROW_COLS) {
         /* The last tile steps back to stay inside B, and its repeated sums are dropped. */
         es_size start = MIN(j, g->n - ROW_COLS), repeated = j - start;
         for (es_size k0 = 0; k0 < g->k; k0 += BLOCK_DEPTH) {
+            const int in_place = !k0 && !repeated && g->alpha == 1 && g->beta == 0;
             float sums[ROW_COLS];
-            row_tile(ROW_VECS, MIN(g->k - k0, BLOCK_DEPTH), g->a + k0, g->b + start * g->ldb + k0,
-                     g->ldb, sums);
-            merge_row(sums + repeated, ROW_COLS - repeated, g->alpha, k0 ? 1 : g->beta, g->c + j);
+            row_tile(MIN(g->k - k0, BLOCK_DEPTH), g->a + k0, g->b + start * g->ldb + k0, g->ldb,
+                     in_place ? g->c + j : sums);
+            if (!in_place)
+                merge_row(sums + repeated, ROW_COLS - repeated, g->alpha, k0 ? 1 : g->beta,
+                          g->c + j);
         }
     }
 }

@@ -89,22 +89,27 @@ INLINE es_size next_share(es_size left, const es_size most) {
     return (left + tiles - 1) / tiles;
 }
 
-/* sums[j] = a . b[j], for `vecs` x LANES rows of b. With one row of a, a packed panel would be
- * read only once, so b is transposed in registers instead. */
-INLINE void row_tile(const int vecs, es_size depth, const float *a, const float *b, es_size ldb,
-                     float *sums) {
-    vec running[TILE_VECS];
-    UNROLLED for (int j = 0; j < vecs; j++) running[j] = splat(0);
-    es_size k = 0;
-    for (; k + 4 <= depth; k += 4) {
-        UNROLLED for (int j = 0; j < vecs; j++) {
+/* Wider, the addresses of B's rows would not fit the registers. */
+#define ROW_VECS (LANES > 8 ? 1 : TILE_VECS)
+#define ROW_COLS (ROW_VECS * LANES)
+
+/* sums[j] = a . b[j], for ROW_COLS rows of b. With one row of a, a packed panel would be read
+ * only once, so b is transposed in registers instead. */
+OUT_OF_LINE void row_tile(es_size depth, const float *a, const float *b, es_size ldb, float *sums) {
+    vec running[ROW_VECS];
+    const float *rows[ROW_VECS];
+    UNROLLED for (int j = 0; j < ROW_VECS; j++) running[j] = splat(0), rows[j] = b + j * LANES * ldb;
+    for (es_size turns = depth / 4, k = 0; turns > 0; turns--, k += 4)
+        UNROLLED for (int j = 0; j < ROW_VECS; j++) {
             vec columns[4];
-            load_columns(b + j * LANES * ldb + k, ldb, columns);
+            load_columns(rows[j], ldb, columns);
+            rows[j] += 4;
+            OPAQUE(rows[j]);
             UNROLLED for (int t = 0; t < 4; t++)
                 running[j] = fused(splat(a[k + t]), columns[t], running[j]);
         }
-    }
-    UNROLLED for (int j = 0; j < vecs; j++) ((vec *)sums)[j] = running[j];
-    for (; k < depth; k++)
-        for (int j = 0; j < vecs * LANES; j++) sums[j] = fmaf(a[k], b[j * ldb + k], sums[j]);
+    UNROLLED for (int j = 0; j < ROW_VECS; j++) ((vec *)sums)[j] = running[j];
+    for (es_size k = depth - depth % 4; k < depth; k++)
+        _Pragma("GCC unroll 1") for (int j = 0; j < ROW_COLS; j++)
+            sums[j] = fmaf(a[k], b[j * ldb + k], sums[j]);
 }
