@@ -69,6 +69,9 @@ def take_in(release: str, table: dict, folder: Path) -> bool:
                     *difflib.unified_diff(before, after, earlier[-1], version, lineterm=""),
                     sep="\n",
                 )
+    for path, source in files.items():
+        digest = fingerprints.of_file(source, table["fingerprints"][path])
+        table["files"][path] = sorted({*table["files"].get(path, ()), digest})
     known_versions[:] = sorted({*known_versions, version}, key=Version)
     return is_new
 
@@ -82,7 +85,7 @@ def main() -> None:
     table, releases = json.loads(TABLE.read_bytes()), arguments.releases
     if arguments.again:
         known = [f"{name}=={each}" for name, all_ in table["releases"].items() for each in all_]
-        table, releases = {"releases": {}, "fingerprints": {}}, known + releases
+        table, releases = {"releases": {}, "fingerprints": {}, "files": {}}, known + releases
     with tempfile.TemporaryDirectory() as folder:
         news = [take_in(release, table, Path(folder)) for release in releases]
     if arguments.accept:

@@ -15,7 +15,7 @@ from thinc_endian_safe import ByteOrderError
 from thinc_endian_safe.backend import replaced
 from thinc_endian_safe.hooks import refusal
 from thinc_endian_safe.hooks.registry import HOOKS
-from thinc_endian_safe.patching import fingerprints, guards
+from thinc_endian_safe.patching import fingerprints, guards, sources
 
 
 def check(folder, expect):
@@ -65,6 +65,17 @@ def test_the_table_holds_exactly_what_is_guarded():
     guarded = {(path, name) for each in logics for path in each for name in each[path].split()}
     table = json.loads(guards.TABLE.read_bytes())["fingerprints"]
     assert guarded == {(path, name) for path in table for name in table[path]}
+
+
+def test_a_released_file_is_known_whole_and_by_each_definition():
+    table = json.loads(guards.TABLE.read_bytes())
+    for path, known in table["fingerprints"].items():
+        if path.startswith(("thinc/", "spacy/")):
+            source = sources.installed(path)
+            assert all(fingerprints.of(source, path, name) in known[name] for name in known), path
+            assert fingerprints.of_file(source, known) in table["files"][path]
+            # A digest from before a name was guarded must not vouch for that name.
+            assert fingerprints.of_file(source, [*known, "new"]) not in table["files"][path]
 
 
 SOURCE = '''

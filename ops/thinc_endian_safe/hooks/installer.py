@@ -119,7 +119,7 @@ def _apply_those_ready() -> None:
         for hook in HOOKS
         if hook.name not in skipped and hook.needed()
         for part in hook.parts
-        if _is_due(hook, part) and (problem := _apply(hook, part))
+        if part.module in sys.modules and _is_due(hook, part) and (problem := _apply(hook, part))
     ]
     _refuse_models_if_unsafe()
     for hook, problem in problems:

@@ -3,7 +3,7 @@
 import ast
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from . import sources
@@ -27,7 +27,16 @@ def of(source: str, path: str, qualname: str) -> str | None:
         logic = _outline(ast.parse("if 1:\n" * texts[-1].startswith(" ") + texts[-1]))
     else:
         logic = [list(_cython_tokens(text)) for text in texts]
-    return hashlib.sha256(ascii(logic).encode()).hexdigest()[:12]
+    return _digest(ascii(logic))
+
+
+def of_file(source: str, qualnames: Iterable[str]) -> str:
+    """Stands for all these definitions in exactly this text, and takes no parsing."""
+    return _digest(" ".join([*sorted(qualnames), source]))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def _outline(node: Any) -> Any:

@@ -1,6 +1,7 @@
 """Notices when upstream has changed logic that we replace, or a format that we rely on.
 
-`fingerprints.json` holds the fingerprint of that logic in each release that we have read.
+`fingerprints.json` holds the fingerprint of that logic in each release that we have read, and a
+digest of each whole file, which spares most imports the parsing.
 `ci/fingerprints` adds a release to it.
 """
 
@@ -53,10 +54,12 @@ def _changed_in(path: str, names: str) -> list[str]:
         if _is_a_known_release(path.partition("/")[0]):
             return []
     known = _table()["fingerprints"].get(path, {})
+    is_as_released = fingerprints.of_file(source, known) in _table()["files"].get(path, ())
     return [
         f"{name} in {path}"
         for name in names.split()
-        if _fingerprint(source, path, name) not in known.get(name, ())
+        if name not in known
+        or not (is_as_released or _fingerprint(source, path, name) in known[name])
     ]
 
 

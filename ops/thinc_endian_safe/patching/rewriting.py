@@ -8,6 +8,8 @@ import __future__
 
 import ast
 import functools
+import re
+import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, ModuleType
 from typing import Any
@@ -41,9 +43,11 @@ def _recompiled(
     owner = qualname.rpartition(".")[0]
     opening = f"class {owner}:\n" if owner else ""
     tree = ast.parse("\n" * (line - 1 - bool(owner)) + opening + text)
+    mention = re.compile(rf"\b({'|'.join(methods)})\b")
+    lines = [number for number, each in enumerate(text.split("\n"), line) if mention.search(each)]
     calls = [
         node
-        for node in ast.walk(tree)
+        for node in _nodes_on(lines, tree)
         if isinstance(node, ast.Call) and getattr(node.func, "attr", None) in methods
     ]
     if not calls:
@@ -59,12 +63,24 @@ def _recompiled(
     raise ImportError(f"{path} is not the source of the {qualname} that is running")
 
 
+def _nodes_on(lines: list[int], parent: ast.AST) -> Iterator[ast.AST]:
+    """Walking every node would take longer than parsing and compiling together."""
+    for node in ast.iter_child_nodes(parent):
+        first, last = getattr(node, "lineno", 0), getattr(node, "end_lineno", sys.maxsize)
+        if any(first <= line <= last for line in lines):
+            yield node
+            yield from _nodes_on(lines, node)
+
+
 def _reference_to(function: Callable[..., Any], place: ast.AST) -> ast.expr:
+    def placed(node: ast.expr) -> ast.expr:
+        return ast.copy_location(node, place)
+
     module = function.__module__
-    text = f"__import__({module!r}).{module.partition('.')[2]}.{function.__name__}"
-    expression = ast.parse(text, mode="eval").body
-    for node in ast.walk(expression):
-        ast.copy_location(node, place)
+    importer = placed(ast.Name("__import__", ast.Load()))
+    expression = placed(ast.Call(importer, [placed(ast.Constant(module))], []))
+    for name in (*module.split(".")[1:], function.__name__):
+        expression = placed(ast.Attribute(expression, name, ast.Load()))
     return expression
 
 
