@@ -48,17 +48,16 @@ def save_weights(
             "its place, so it is left alone. Name a new path, or use a suffix such as .safetensors."
         )
     text = manifest.dumps(arrays, fields)
-    with replacing(path, lambda draft: _check_whole(draft, writer, text)) as draft:
+    with replacing(path, lambda draft: _check_whole(draft, writer, arrays, text)) as draft:
         writer.write(draft, files.Contents(arrays, {manifest.KEY: text}))
 
 
-def _check_whole(draft: Path, file_format: Any, manifest_text: str) -> None:
-    found, metadata = files.digests_of(draft, file_format)
-    saved = manifest.find(metadata)
-    if saved is None or metadata[manifest.KEY] != manifest_text:
+def _check_whole(draft: Path, file_format: Any, arrays: dict[str, Any], manifest_text: str) -> None:
+    has_the_arrays, metadata = files.read_back(draft, file_format, arrays)
+    if metadata.get(manifest.KEY) != manifest_text:
         raise ValueError("the manifest is missing")
-    if found != {name: entry["sha256"] for name, entry in saved["arrays"].items()}:
-        raise ValueError("an array is missing, or does not match its checksum")
+    if not has_the_arrays:
+        raise ValueError("an array is missing, or is not as it was written")
 
 
 def load_weights(

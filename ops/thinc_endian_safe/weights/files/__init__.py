@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,13 +93,18 @@ def _module(file_format: _Format, path: Path) -> Any:
         ) from None
 
 
-def digests_of(path: Path, module: Any) -> tuple[dict[str, str], dict[str, str]]:
-    """The SHA-256 of each array in a file of this module's format, and the metadata."""
+def read_back(path: Path, module: Any, arrays: dict[str, Any]) -> tuple[bool, dict[str, str]]:
+    """Whether a file of this module's format holds just these arrays, and its metadata."""
     with _naming_the_file(path):
-        if hasattr(module, "read_digests"):
-            return module.read_digests(path)
+        if hasattr(module, "read_back"):
+            return module.read_back(path, arrays)
         found = module.read(path)
-    return {name: digests.of_array(array) for name, array in found.arrays.items()}, found.metadata
+
+    def is_stored(name: str) -> bool:
+        ours, stored = (map(bytes, digests.pieces(each[name])) for each in (arrays, found.arrays))
+        return all(one == other for one, other in zip_longest(ours, stored))
+
+    return found.arrays.keys() == arrays.keys() and all(map(is_stored, arrays)), found.metadata
 
 
 @contextlib.contextmanager

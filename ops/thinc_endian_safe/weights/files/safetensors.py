@@ -37,16 +37,20 @@ def read(path: Path) -> Contents:
     return found.contents
 
 
-def read_digests(path: Path) -> tuple[dict[str, str], dict[str, str]]:
-    """The SHA-256 of each array, and the metadata. It holds no array in memory."""
+def read_back(path: Path, arrays: dict[str, Any]) -> tuple[bool, dict[str, str]]:
+    """As `files.read_back`, but it holds no array in memory."""
     with path.open("rb") as file:
         entries, metadata = _read_header(path, file)
-        data_start, found = file.tell(), {}
-        for name, entry in entries.items():
-            start, end = entry["data_offsets"]
+        data_start = file.tell()
+
+        def is_stored(name: str) -> bool:
+            start, end = entries[name]["data_offsets"]
             file.seek(data_start + start)
-            found[name] = digests.of_stream(file, end - start)
-    return found, metadata
+            pieces = map(bytes, digests.pieces(arrays[name]))
+            is_same = all(file.read(len(piece)) == piece for piece in pieces)
+            return is_same and file.tell() == data_start + end
+
+        return entries.keys() == arrays.keys() and all(map(is_stored, entries)), metadata
 
 
 def _read_header(path: Path, file: BinaryIO) -> tuple[dict[str, Any], dict[str, str]]:
