@@ -1,5 +1,6 @@
 """What an auditor asks of a report: its scope, the files, and that no customer is in it."""
 
+import hashlib
 import json
 import shutil
 from collections import Counter
@@ -32,6 +33,14 @@ def test_the_page_is_in_the_order_that_an_auditor_reads(pipeline, record, tmp_pa
     places = [text.index(mark) for mark in marks]
     assert places == sorted(places)
     assert ("host is emulated" in text) == bool(here["host"]["emulated"])
+
+
+def test_the_digest_is_of_the_record_that_was_verified(pipeline, record, tmp_path):
+    recorded, code = record(pipeline), tmp_path / "replace.py"
+    digest = hashlib.sha256(recorded.read_bytes()).hexdigest()
+    code.write_text(f"import os; os.replace(__file__, {str(recorded)!r})")
+    report = endian_safe("verify", pipeline, recorded, "--code", code, "--json")
+    assert not code.exists() and report["record"]["sha256"] == digest
 
 
 def test_a_changed_label_is_not_crowded_out_by_changed_numbers(pipeline, record, tmp_path):

@@ -22,10 +22,12 @@ class Observer:
     def __init__(self, job: Job) -> None:
         activation.install_if_selected()  # A worker may have got the package without its .pth file.
         self._job = job
-        others = reference.all_layers()
+        # Finding layers takes a walk over every object, which only a second run needs.
+        others = reference.all_layers() if job.is_recording else {}
         self._nlp = _load(job.pipeline, job.code)
-        self._layers = [layer for key, layer in reference.all_layers().items() if key not in others]
         self.has_two_runs = job.is_recording and reference.is_a_second_run()
+        layers = reference.all_layers() if self.has_two_runs else {}
+        self._layers = [layer for key, layer in layers.items() if key not in others]
         homes = (getattr(each, "__module__", "") for _, each in self._nlp.pipeline)
         self.has_custom_code = bool(job.code) or not all(home.startswith("spacy") for home in homes)
         self._getters = extensions.full_names(job.extensions)

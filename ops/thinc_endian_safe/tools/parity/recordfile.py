@@ -90,7 +90,7 @@ class Writer:
 
     def write(self, stored: bytes) -> None:
         self._digest.update(stored)
-        self._file.write(_LENGTH.pack(len(stored)) + stored)
+        self._file.write(_framed(stored))
 
     def finish(self, trailer: Frame) -> None:
         self.write(packed({**trailer, "end": self._digest.hexdigest()}))
@@ -113,12 +113,15 @@ class Reader:
                 f"{VERSION}. Upgrade thinc-endian-safe."
             )
         _require(_fits(self.header, _HEADERS[version]), path, "its header is malformed")
-        digest = hashlib.sha256()
+        digest, whole_file = hashlib.sha256(), hashlib.sha256(MAGIC + _framed(stored))
         while True:
             digest.update(_inflated(stored, path) if version == 1 else stored)
             self._end, stored = file.tell(), self._read_frame()
+            whole_file.update(_framed(stored))
             if file.tell() == self._size:
                 break
+        # Of the file that is open, since another may take its name during a long run.
+        self.sha256 = whole_file.hexdigest()
         self.trailer = _unpacked(stored, path)
         _require("end" in self.trailer, path, "it ends early")
         is_sound = _fits(self.trailer, _TRAILERS[version]) and self.trailer.get("workers") != []
@@ -147,6 +150,10 @@ def check_whole(path: Path) -> None:
     """Raises ValueError unless every frame of a record is there."""
     with path.open("rb") as file:
         Reader(file, path)
+
+
+def _framed(stored: bytes) -> bytes:
+    return _LENGTH.pack(len(stored)) + stored
 
 
 def _require(condition: bool, path: Path | str, problem: str) -> None:

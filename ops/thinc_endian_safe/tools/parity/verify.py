@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...disk import digests
 from ..reports import Run, VerifyReport
 from ..workers import Spread
 from . import Progress, notes, recordfile, redaction, tasks
@@ -78,7 +77,7 @@ def verify(
         "layers": tally.layer_rows(),
         "changed_files": changed_files,
         "changed_parameters": [f"{layer}.{name}" for layer, name in changed_parameters],
-        "record": {"path": str(path), "sha256": digests.of_file(path), "format": job.format},
+        "record": {"path": str(path), "sha256": reader.sha256, "format": job.format},
         "recorded": recorded,
         "verified": verified,
         "coverage": team.coverage(),
