@@ -49,13 +49,19 @@ link_pipelines() {
 make_venv() {
     say "Making the environment $1"
     uv venv --quiet --allow-existing --python "$2" "$1"
-    uv pip install --quiet --python "$1" "${@:3}"
+    install_into "$1" "${@:3}"
     link_pipelines "$1"
+}
+
+# install_into VENV UV_INSTALL_ARGUMENT...: with byte code, as pip does. Where Python may not write
+# that itself, it would compile spaCy at every start.
+install_into() {
+    uv pip install --quiet --compile-bytecode --python "$@"
 }
 
 # Stock spaCy without the project: the independent source of expected values.
 need_stock() {
-    cached "$STOCK" "$(cat "$STACK" "$REQUIREMENTS" "$REPO/ci/avx2_blis.c"; declare -f make_stock)" make_stock
+    cached "$STOCK" "$(cat "$STACK" "$REQUIREMENTS" "$REPO/ci/avx2_blis.c"; declare -f make_stock make_venv)" make_stock
     need_pipelines en_core_web_sm en_core_web_md
 }
 
@@ -78,14 +84,15 @@ WRAPPER
 need_native() {
     need_stock
     need_sdist
-    cached "$NATIVE" "$(cat "$STACK" "$REQUIREMENTS"; source_digest)" \
+    cached "$NATIVE" "$(cat "$STACK" "$REQUIREMENTS" "$REPO/pyproject.toml"; declare -f make_venv)" \
         make_venv "$NATIVE" python3 --constraint "$STACK" -r "$REQUIREMENTS" pip "${SDIST}[dask,hdf5,matlab,onnx]"
+    install_project "$NATIVE"
     add_avx2_python "$NATIVE"
 }
 
-# install_project VENV: uv has kept the build that need_native made.
+# install_project VENV: uv keeps its build of the sdist, for the next environment.
 install_project() {
-    cached "$1/project" "$(source_digest)" uv pip install --quiet --python "$1" --constraint "$STACK" \
+    cached "$1/project" "$(source_digest)" install_into "$1" --constraint "$STACK" \
         --reinstall-package thinc-endian-safe "$SDIST"
 }
 
@@ -108,6 +115,6 @@ make_with_pytorch() {
     make_venv "$1" python3 pip
     "$1/bin/pip" install --quiet --no-compile torch==2.13.0 # With pip, whose settings may name a CPU build.
     grep -v '^spacy-transformers' "$STACK" >"$1/pins.txt"
-    uv pip install --quiet --python "$1" --constraint "$1/pins.txt" -r "$REQUIREMENTS" \
+    install_into "$1" --constraint "$1/pins.txt" -r "$REQUIREMENTS" \
         -r "$REPO/deploy/transformers.txt" "${@:2}"
 }
