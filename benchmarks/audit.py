@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ from pathlib import Path
 from measure import cost, in_process, print_table, verdict
 from pipeline import SENTENCES
 
-DOCUMENTS, REPEATS = 10_000, 3
+DOCUMENTS, REPEATS = 10_000, 7
 PIPELINE = "en_core_web_sm"
 
 
@@ -56,13 +57,14 @@ def main(source=None):
             )
             for _ in range(REPEATS)
         ]
-    pipe, one, two = map(min, zip(*turns))
-    print_table(
-        [
-            [f"{DOCUMENTS:,} documents", "`nlp.pipe`", "`verify`", "`verify --workers 2`"],
-            ["Seconds", *(f"{seconds:.1f}" for seconds in (pipe, one, two))],
-        ]
-    )
+    # The mean, because a shared host's speed drifts. The best of several would set one core's
+    # luckiest spell against a run that needs both cores to be lucky at once.
+    pipe, one, two = map(statistics.mean, zip(*turns))
+    rows = [[f"{DOCUMENTS:,} documents, seconds", "`nlp.pipe`", "`verify`", "`verify --workers 2`"]]
+    for title, summary in ("Mean", statistics.mean), ("Least", min), ("Most", max):
+        rows.append([title, *(f"{summary(seconds):.1f}" for seconds in zip(*turns))])
+    print_table(rows)
+    print("Two workers against one, in each turn:", *(f"{a / b:.2f}" for _, a, b in turns))
     print(f"With digests, under 100 bytes a token: {verdict(largest < 100)}")
     print(f"One worker at {pipe / one:.2f} of nlp.pipe's speed: {verdict(pipe / one >= 0.5)}")
     print(f"Two workers {one / two:.2f} times as fast as one: {verdict(one / two >= 1.7)}")

@@ -1,6 +1,8 @@
 """Spreads calls over this process, several, or a Dask cluster, through `concurrent.futures`."""
 
+import atexit
 import contextlib
+import gc
 import multiprocessing
 import os
 import platform
@@ -104,6 +106,7 @@ class _ThisProcess(futures.Executor):
 def _set_up_process() -> None:
     os.dup2(2, 1)  # What a component prints must not end up in the JSON.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command answers Ctrl-C for all.
+    atexit.register(gc.freeze)  # The command would wait while the pipeline is taken apart.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
