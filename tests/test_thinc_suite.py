@@ -1,6 +1,10 @@
 import re
 
+import pytest
+
 from support.helpers import SELECTED, run
+
+pytestmark = pytest.mark.slow_on_s390x
 
 
 def test_thincs_own_ops_tests_pass_on_our_class(tmp_path):

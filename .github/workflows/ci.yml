@@ -19,7 +19,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [.ci/run, ci/test-bundle, ci/test-versions, ci/test-upstream, ci/test-pytorch, ci/test-pipelines, ci/wheelhouse]
+        script: [.ci/run, ci/test-s390x-slow, ci/test-bundle, ci/test-versions, ci/test-upstream, ci/test-pytorch, ci/test-pipelines, ci/wheelhouse]
     env:
       ENDIAN_SAFE_CACHE: /var/cache/thinc-endian-safe
     steps:

@@ -46,6 +46,7 @@ class BigEndianOps(NumpyOps):
 """
 
 
+@pytest.mark.slow_on_s390x
 def test_threads_and_worker_processes_get_the_backend(tmp_path):
     (tmp_path / "program.py").write_text(WORKERS)
     run(tmp_path / "program.py", **SELECTED)

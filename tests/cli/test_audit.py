@@ -13,6 +13,8 @@ from support.helpers import BIG_ENDIAN
 from support.saved_pipelines import add, copy_with_changed_weight, write_texts
 from thinc_endian_safe.tools import host
 
+pytestmark = pytest.mark.slow_on_s390x
+
 
 @pytest.fixture
 def record(tmp_path):

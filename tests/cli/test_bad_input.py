@@ -17,6 +17,8 @@ from thinc_endian_safe.disk import atomic, folders
 from thinc_endian_safe.formats import docbin, msgpack
 from thinc_endian_safe.tools.texts import file, json_values, lines, read_texts, source
 
+pytestmark = pytest.mark.slow_on_s390x
+
 HOSTILE = "a\x1b[2J\x07\r\n\x7f\x9b\u202e\u2066ë"
 SHOWN = r"a\x1b[2J\x07\r\n\x7f\x9b\u202e\u2066ë"
 

@@ -15,6 +15,8 @@ from support import handmade
 from thinc_endian_safe.formats import docbin
 from thinc_endian_safe.tools.texts import decoding, json_values, lines, read_texts
 
+pytestmark = pytest.mark.slow_on_s390x
+
 TEXTS = ["Zoë wired 40 € to Łódź.", "It was\u2028late.", "Fine."]
 AWKWARD = ['"Stop," she said; twice.', "Two\nlines,\tand a tab", "Zoë", '5" nails']
 

@@ -12,6 +12,8 @@ from support.command import endian_safe
 from thinc_endian_safe.tools.parity.annotations import describe
 from thinc_endian_safe.tools.parity.compare import Level, compare_labels, compare_numbers
 
+pytestmark = pytest.mark.slow_on_s390x
+
 CODE = """
 import os, spacy
 

@@ -2,7 +2,11 @@
 
 from functools import partial
 
+import pytest
+
 from support import differential, hosts
+
+pytestmark = pytest.mark.slow_on_s390x
 
 
 def test_the_same_bits_as_stock_x86(tmp_path):

@@ -27,6 +27,7 @@ def check(folder, expect):
     return report, unusual, [line for line in done.stderr.splitlines() if "RuntimeWarning" in line]
 
 
+@pytest.mark.slow_on_s390x
 def test_changed_logic_is_named_once_and_fails_check(tmp_path):
     edit(tmp_path, "thinc/layers/layernorm.py", "1e-08", "1e-05")
     edit(tmp_path, "thinc/backends/ops.py", "a5 = 1.06", "a5 = 1.07")

@@ -6,7 +6,7 @@ from spacy.training import Example
 from support.corpus import annotated_docs, tiny_pipeline
 from support.known_answers import with_noise
 
-WIDE = {"hidden_width": 260}  # More than one block of k.
+WIDE = pytest.param({"hidden_width": 260}, marks=pytest.mark.slow_on_s390x)  # Over one block of k.
 
 
 @pytest.mark.parametrize("name", ["parser", "ner"])

@@ -75,6 +75,7 @@ def test_one_array_makes_one_npy_file(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", WRITABLE)
+@pytest.mark.slow_on_s390x
 def test_a_damaged_file_is_refused_or_loads_what_was_saved(tmp_path, suffix):
     path, model, rng = tmp_path / f"weights{suffix}", trained(), random.Random(0)
     save_weights(model, path)

@@ -260,6 +260,7 @@ def test_floret_vectors_with_another_seed_are_refused(path):
         load_weights(build(2), path)
 
 
+@pytest.mark.slow_on_s390x
 def test_released_pipelines_come_back_after_being_zeroed(path):
     nlp = spacy.load("en_core_web_md")
     save_weights(nlp, path)
