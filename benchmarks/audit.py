@@ -7,12 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import cost, in_process, print_table, verdict
 from pipeline import SENTENCES
 
-DOCUMENTS, REPEATS = 10_000, 7
+DOCUMENTS, REPEATS = 10_000, 5
 PIPELINE = "en_core_web_sm"
 
 
@@ -29,6 +30,13 @@ def seconds_of_pipe(texts):
 
     nlp = spacy.load(PIPELINE)
     return cost(lambda: sum(1 for _ in nlp.pipe(texts)))
+
+
+def seconds_of_two_commands(half):
+    """Two commands that share nothing, each with half of the work: what the machine allows."""
+    with ThreadPoolExecutor(2) as pool:
+        runs = pool.map(lambda _: endian_safe("verify", PIPELINE, half, "--exact"), range(2))
+        return max(seconds for _, seconds in runs)
 
 
 def main(source=None):
@@ -49,22 +57,28 @@ def main(source=None):
         print_table(rows)
         largest = max(row[-1] for row in rows[1:])
 
+        half = Path(folder, "half")
+        texts.write_text("\n".join(documents[: DOCUMENTS // 2]), "utf8")
+        endian_safe("record", PIPELINE, texts, "-o", half, "--workers", 2)
         turns = [
             (
                 in_process(seconds_of_pipe, documents, mode="on"),
                 endian_safe("verify", PIPELINE, record, "--exact")[1],
                 endian_safe("verify", PIPELINE, record, "--exact", "--workers", 2)[1],
+                seconds_of_two_commands(half),
             )
             for _ in range(REPEATS)
         ]
     # The mean, because a shared host's speed drifts. The best of several would set one core's
     # luckiest spell against a run that needs both cores to be lucky at once.
-    pipe, one, two = map(statistics.mean, zip(*turns))
+    pipe, one, two, apart = map(statistics.mean, zip(*turns))
     rows = [[f"{DOCUMENTS:,} documents, seconds", "`nlp.pipe`", "`verify`", "`verify --workers 2`"]]
+    rows[0].append("Two commands, half each")
     for title, summary in ("Mean", statistics.mean), ("Least", min), ("Most", max):
         rows.append([title, *(f"{summary(seconds):.1f}" for seconds in zip(*turns))])
     print_table(rows)
-    print("Two workers against one, in each turn:", *(f"{a / b:.2f}" for _, a, b in turns))
+    print("Two workers against one, in each turn:", *(f"{a / b:.2f}" for _, a, b, _ in turns))
+    print(f"Two commands are {one / apart:.2f} times as fast as one.")
     print(f"With digests, under 100 bytes a token: {verdict(largest < 100)}")
     print(f"One worker at {pipe / one:.2f} of nlp.pipe's speed: {verdict(pipe / one >= 0.5)}")
     print(f"Two workers {one / two:.2f} times as fast as one: {verdict(one / two >= 1.7)}")
