@@ -14,7 +14,11 @@ _PIECE_BYTES = 2**18
 
 def pieces(array: Any) -> Iterator[memoryview]:
     """The values' little-endian bytes in C order, without a copy of them all."""
-    array = numpy.atleast_1d(array)
+    array = numpy.atleast_1d(numpy.asarray(array))
+    if array.ndim > 1 and array[:1].nbytes > _PIECE_BYTES:
+        for row in array:
+            yield from pieces(row)
+        return
     step = max(_PIECE_BYTES * len(array) // max(array.nbytes, 1), 1)
     for start in range(0, len(array) if array.size else 0, step):
         yield numpy.ascontiguousarray(to_little(array[start : start + step])).view("uint8").data
