@@ -5,9 +5,11 @@ import functools
 import importlib
 import marshal
 import pickle
+import textwrap
 import types
 
 import catalogue
+import numpy
 import pytest
 from spacy.lookups import Table
 from spacy.pipeline.transition_parser import Parser
@@ -21,6 +23,7 @@ from support.helpers import same_bits
 from support.known_answers import noise
 from support.symptoms import SYMPTOMS
 from thinc_endian_safe.hooks import installer
+from thinc_endian_safe.patching import rewriting
 from thinc_endian_safe.patching.patches import SetAttribute
 from thinc_endian_safe.tools.check import cases
 
@@ -158,6 +161,32 @@ def test_rewritten_code_needs_nothing_of_ours_in_its_module():
     thinc_endian_safe.uninstall()
     types.FunctionType(code, vars(linear))(model, X, True)[1](noise(200, 1))
     same_bits(model.get_grad("b"), expected)
+
+
+def tripled(method, *arguments):
+    return 3 * method(*arguments)
+
+
+def test_a_call_is_rerouted_wherever_it_stands_in_a_function(tmp_path, monkeypatch):
+    source = """
+        def totals(array):
+            @(lambda _, total=array.sum(): total)
+            def in_a_decorator():
+                pass
+
+            def nested(default=array.sum()):
+                return [default, array.sum()]
+
+            return [in_a_decorator, *nested(), *(array
+                .sum() for _ in "1")]
+    """
+    (tmp_path / "upstream").mkdir()
+    (tmp_path / "upstream/__init__.py").touch()
+    (tmp_path / "upstream/layer.py").write_text(textwrap.dedent(source))
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("upstream.layer")
+    rewriting.reroute_calls(module, "totals", ("sum",), tripled).apply()
+    assert module.totals(numpy.arange(3)) == [9] * 4
 
 
 def test_sums_of_integers_are_left_as_they_are():

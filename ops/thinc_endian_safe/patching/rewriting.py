@@ -66,7 +66,8 @@ def _recompiled(
 def _nodes_on(lines: list[int], parent: ast.AST) -> Iterator[ast.AST]:
     """Walking every node would take longer than parsing and compiling together."""
     for node in ast.iter_child_nodes(parent):
-        first, last = getattr(node, "lineno", 0), getattr(node, "end_lineno", sys.maxsize)
+        opening, *_ = getattr(node, "decorator_list", None) or [node]
+        first, last = getattr(opening, "lineno", 0), getattr(node, "end_lineno", sys.maxsize)
         if any(first <= line <= last for line in lines):
             yield node
             yield from _nodes_on(lines, node)
