@@ -65,3 +65,20 @@ def test_norms_keep_users_hooks_setters_and_types():
     doc.vector_norm = 3.0
     doc.user_token_hooks["vector_norm"] = lambda token: 4.0
     assert (doc.vector_norm, doc[0].vector_norm) == (3.0, 4.0)
+
+
+def test_a_docs_similarity_is_float32_with_any_numpy():
+    doc, *others = similarities.containers()
+    for other in others:
+        for value in (doc.similarity(other), other.similarity(doc)):
+            assert type(value) is float and value == float(numpy.float32(value))
+
+
+def test_similarity_keeps_its_shortcuts_and_users_hooks():
+    doc, other, span, *_ = similarities.containers()
+    assert doc.similarity(other=doc.copy()) == 1.0
+    with pytest.warns(UserWarning, match="W008"):
+        assert doc.similarity(Doc(doc.vocab, ["unknown"])) == 0.0
+    for hooks in (doc.user_hooks, doc.user_span_hooks, doc.user_token_hooks):
+        hooks["similarity"] = lambda one, another: 0.1
+    assert [each.similarity(other) for each in (doc, span, doc[0])] == [0.1] * 3

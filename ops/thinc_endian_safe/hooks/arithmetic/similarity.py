@@ -13,6 +13,8 @@ from ...patching.patches import Patch, SetAttribute, wrap
 from ..hook import ARITHMETIC, Hook, Part
 
 _NUMPY_WITH_OUR_DOT = Overlay(numpy, dot=similarity.dot)
+# NumPy 1 widens a float32 scalar that meets a Python float, such as a Doc's norm.
+_WIDENS_SCALARS = type(numpy.float32(1) * 1.0) is not numpy.float32
 
 
 def _array_module(original: Callable[..., Any], array: Any) -> Any:
@@ -25,12 +27,16 @@ def _doc_norm(vector: Any) -> float:
     return float(numpy.sqrt((vector * vector).cumsum(dtype="d")[-1]))
 
 
+def _user_hooks(kind: str, item: Any) -> dict[str, Any]:
+    if kind == "Lexeme":
+        return {}
+    return getattr(item.doc, "user_hooks" if kind == "Doc" else f"user_{kind.lower()}_hooks")
+
+
 def _vector_norm(stock: Any, kind: str, item: Any) -> Any:
     """Stock's bits on x86. A Doc and a Span keep theirs, and users' hooks come first."""
-    if kind != "Lexeme":
-        hooks = getattr(item.doc, "user_hooks" if kind == "Doc" else f"user_{kind.lower()}_hooks")
-        if "vector_norm" in hooks or getattr(item, "_vector_norm", None) is not None:
-            return stock.__get__(item)
+    if "vector_norm" in _user_hooks(kind, item) or getattr(item, "_vector_norm", None) is not None:
+        return stock.__get__(item)
     vector = item.vector
     if not is_float32(vector) or vector.ndim != 1 or not vector.any():
         return stock.__get__(item)
@@ -40,14 +46,30 @@ def _vector_norm(stock: Any, kind: str, item: Any) -> Any:
     return norm
 
 
+def _similarity_in_float32(kind: str, original: Callable[..., Any], item: Any, other: Any) -> Any:
+    """NumPy 2's rounding. Stock runs first, for its warnings, its shortcuts and users' hooks."""
+    result = original(item, other)
+    if "similarity" in _user_hooks(kind, item) or result in (0, 1):
+        return result
+    vectors, norms = (item.vector, other.vector), (item.vector_norm, other.vector_norm)
+    types = set(map(type, norms))
+    if not all(map(is_float32, vectors)) or types not in ({float}, {float, numpy.float32}):
+        return result
+    lengths = numpy.prod(norms, dtype="d" if types == {float} else "f")
+    return (similarity.dot(*vectors) / numpy.float32(lengths)).item()
+
+
 def _container_patches(kind: str, module: Any) -> list[Patch]:
     owner = getattr(module, kind)
     stock = vars(owner)["vector_norm"]
     ours = property(partial(_vector_norm, stock, kind), stock.__set__, doc=stock.__doc__)
-    return [
+    patches = [
         wrap(module, "get_array_module", _array_module),
         SetAttribute(owner, "vector_norm", ours),
     ]
+    if _WIDENS_SCALARS:
+        patches.append(wrap(owner, "similarity", partial(_similarity_in_float32, kind)))
+    return patches
 
 
 def _most_similar(
