@@ -1,5 +1,6 @@
 """The hooks go in whatever is imported first, and from however many threads."""
 
+import importlib.util
 import os
 import pkgutil
 from pathlib import Path
@@ -100,10 +101,13 @@ def test_loading_the_hooks_imports_no_library_that_they_patch():
 @pytest.mark.skipif(BIG_ENDIAN, reason="a process for each module is slow under emulation")
 def test_hooks_go_in_whichever_of_our_modules_is_imported_first():
     root = Path(thinc_endian_safe.__file__).parent
+    need_extras = {"hdf5", "matlab", "onnx"}
+    if not importlib.util.find_spec("h5py"):
+        need_extras.add("hdf5_datasets")
     names = [
         each.name
         for each in pkgutil.walk_packages([str(root)], "thinc_endian_safe.")
-        if "__" not in each.name and each.name.rpartition(".")[2] not in ("hdf5", "matlab", "onnx")
+        if "__" not in each.name and each.name.rpartition(".")[2] not in need_extras
     ]
     # One process forks for each name. It loads first what is slow and is not ours to patch.
     code = """
