@@ -103,7 +103,7 @@ def test_hooks_go_in_whichever_of_our_modules_is_imported_first():
     root = Path(thinc_endian_safe.__file__).parent
     need_extras = {"hdf5", "matlab", "onnx"}
     if not importlib.util.find_spec("h5py"):
-        need_extras.add("hdf5_datasets")
+        need_extras |= {"hdf5_datasets", "hdf5_links", "keras", "matlab_hdf5"}
     names = [
         each.name
         for each in pkgutil.walk_packages([str(root)], "thinc_endian_safe.")
