@@ -55,7 +55,7 @@ kernel_flags() {
 
 # check_known_answers BUILD KERNEL_SET COMMAND...: COMMAND runs a build of known_answers.c.
 check_known_answers() {
-    local case digest expected=$REPO/ops/thinc_endian_safe/tools/check/data/expected.json
+    local case digest expected=$REPO/ops/thinc_endian_safe/check/data/expected.json
     for case in hashing ngrams gemm embedding layer_norm activations adam; do
         digest=$("${@:3}" "$2" "$case" | sha256sum | cut -c1-16)
         grep -q "\"$case\": \"$digest\"" "$expected" || die "$case is wrong with the $2 kernels of $1"

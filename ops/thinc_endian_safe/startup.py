@@ -3,8 +3,6 @@
 import os
 import sys
 
-PATCHED_PACKAGES = ("preshed", "spacy", "spacy_legacy", "srsly", "thinc")
-
 ran = False
 
 
@@ -17,6 +15,7 @@ def watch_imports_if_selected() -> None:
 def watch_imports() -> None:
     global ran
     if not ran:
+        from .hooks import PATCHED_PACKAGES
         from .patching import import_watch
 
         ran = True

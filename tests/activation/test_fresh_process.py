@@ -18,7 +18,7 @@ def report_backend(doc):
 
 if __name__ == "__main__":
     from support.helpers import json
-    from thinc_endian_safe.tools.check import cases
+    from thinc_endian_safe.check import cases
 
     seen = []
     thread = threading.Thread(target=lambda: seen.append(get_current_ops().name))

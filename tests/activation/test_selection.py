@@ -9,7 +9,7 @@ import thinc_endian_safe
 from support.helpers import foreign, same_bits
 from support.known_answers import noise
 from thinc_endian_safe import EndianSafeOps, adopt
-from thinc_endian_safe.tools.check import cases
+from thinc_endian_safe.check import cases
 
 
 def network():

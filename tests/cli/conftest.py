@@ -2,7 +2,7 @@ import pytest
 
 from support.helpers import TESTS
 from support.saved_pipelines import copy_with_components
-from thinc_endian_safe.tools.check import cases
+from thinc_endian_safe.check import cases
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import spacy
 from support.command import endian_safe
 from support.helpers import BIG_ENDIAN
 from support.saved_pipelines import add, copy_with_changed_weight, write_texts
-from thinc_endian_safe.tools import host
+from thinc_endian_safe.check import host
 
 pytestmark = pytest.mark.slow_on_s390x
 

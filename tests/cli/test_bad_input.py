@@ -12,10 +12,10 @@ from spacy.tokens import Doc
 
 from support import handmade
 from support.command import endian_safe
+from thinc_endian_safe.audit.texts import file, json_values, lines, read_texts, source
 from thinc_endian_safe.cli import output
 from thinc_endian_safe.disk import atomic, folders
 from thinc_endian_safe.formats import docbin, msgpack
-from thinc_endian_safe.tools.texts import file, json_values, lines, read_texts, source
 
 pytestmark = pytest.mark.slow_on_s390x
 

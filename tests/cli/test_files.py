@@ -17,8 +17,8 @@ from support.command import endian_safe
 from support.corpus import annotated_docs
 from support.damage import mutations
 from support.known_answers import noise
+from thinc_endian_safe.files.examine import examine
 from thinc_endian_safe.formats import docbin
-from thinc_endian_safe.tools.files.examine import examine
 
 
 def write_artifacts(folder, vocab, order):

@@ -12,8 +12,8 @@ import pytest
 from spacy.tokens import Doc
 
 from support import handmade
+from thinc_endian_safe.audit.texts import decoding, json_values, lines, read_texts
 from thinc_endian_safe.formats import docbin
-from thinc_endian_safe.tools.texts import decoding, json_values, lines, read_texts
 
 pytestmark = pytest.mark.slow_on_s390x
 

@@ -9,8 +9,8 @@ import spacy
 from spacy.tokens import Doc
 
 from support.command import endian_safe
-from thinc_endian_safe.tools.parity.annotations import describe
-from thinc_endian_safe.tools.parity.compare import Level, compare_labels, compare_numbers
+from thinc_endian_safe.audit.comparing.compare import Level, compare_labels, compare_numbers
+from thinc_endian_safe.audit.record.annotations import describe
 
 pytestmark = pytest.mark.slow_on_s390x
 

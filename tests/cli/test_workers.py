@@ -1,5 +1,7 @@
 """Processes and Dask workers give the record and the verdict of one process, or an error."""
 
+from concurrent import futures
+
 import pytest
 
 from support.cluster import cluster
@@ -7,8 +9,8 @@ from support.command import endian_safe
 from support.components import FATAL
 from support.helpers import BIG_ENDIAN
 from support.saved_pipelines import add, copy_with_changed_weight, write_texts
-from thinc_endian_safe.tools import workers
-from thinc_endian_safe.tools.parity import recordfile
+from thinc_endian_safe.audit.record import recordfile
+from thinc_endian_safe.audit.workers.pool import Pool
 
 pytestmark = pytest.mark.skipif(BIG_ENDIAN, reason="tests/exchange has a big-endian cluster")
 ON = {"THINC_ENDIAN_SAFE": "on"}
@@ -58,14 +60,14 @@ def test_a_dead_process_is_an_error(custom, recorded, deaths, monkeypatch):
 
 
 def test_only_a_few_calls_are_ahead_of_their_results():
-    class Slow(workers.futures.Executor):
+    class Slow(futures.Executor):
         def submit(self, call):
-            future = workers.futures.Future()
+            future = futures.Future()
             future.result = call
             return future
 
     calls = iter([int] * 1000)
-    next(workers.Pool(Slow(), 2).in_order(calls))
+    next(Pool(Slow(), 2).in_order(calls))
     assert len(list(calls)) > 980
 
 
@@ -86,7 +88,7 @@ def test_a_cluster(custom, recorded, deaths, tmp_path):
 
         (deaths / "the last").touch()
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("thinc_endian_safe.tools.cluster.PATIENCE_SECONDS", 0)
+            patch.setattr("thinc_endian_safe.audit.workers.cluster.PATIENCE_SECONDS", 0)
             assert "no worker" in endian_safe("verify", *custom, record, *there, expect=2)["error"]
 
 

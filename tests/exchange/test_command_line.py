@@ -10,7 +10,7 @@ from support.artifacts import ARTIFACTS, PICKLERS
 from support.cluster import cluster
 from support.manual import DOCS, blocks
 from support.saved_pipelines import add, copy_with_changed_weight, copy_with_components, write_texts
-from thinc_endian_safe.tools.check import cases
+from thinc_endian_safe.check import cases
 
 
 def endian_safe(host, *arguments, **options):

@@ -15,9 +15,9 @@ from support.damage import mutations
 from support.helpers import BIG_ENDIAN, DATA, same_bits
 from support.known_answers import noise
 from thinc_endian_safe import ByteOrderError
+from thinc_endian_safe.check import cases
 from thinc_endian_safe.formats import inert_pickle, torch_zip
 from thinc_endian_safe.formats.torch_zip import Checkpoint
-from thinc_endian_safe.tools.check import cases
 
 TENSORS = (DATA / "transformers/tensors.pt").read_bytes()
 ENCODER = (cases.DATA / "transformer.pt").read_bytes()

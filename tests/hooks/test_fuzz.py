@@ -12,7 +12,7 @@ from spacy.tokens import DocBin
 from support import artifacts, handmade
 from support.corpus import annotated_docs
 from support.damage import mutations
-from thinc_endian_safe.tools.texts import read_texts
+from thinc_endian_safe.audit.texts import read_texts
 
 pytestmark = [pytest.mark.parametrize("order", ["little", "big"]), pytest.mark.slow_on_s390x]
 ODD_VALUES = [None, -1, 2**63, "", b"", b"\0" * 12, [], [None], [[]], {}, {"a": 1}, 1.5, True]

@@ -22,10 +22,10 @@ import thinc_endian_safe
 from support.helpers import same_bits
 from support.known_answers import noise
 from support.symptoms import SYMPTOMS
+from thinc_endian_safe.check import cases
 from thinc_endian_safe.hooks import installer
 from thinc_endian_safe.patching import rewriting
 from thinc_endian_safe.patching.patches import SetAttribute
-from thinc_endian_safe.tools.check import cases
 
 PLACES = [
     ("weights", NumpyOps, "asarray"),

@@ -13,7 +13,7 @@ from support import tiny_transformers as tiny
 from support.command import endian_safe
 from support.helpers import SELECTED, foreign, run_code, same_bits
 from thinc_endian_safe import _kernels
-from thinc_endian_safe.tools.check.cases import digest
+from thinc_endian_safe.check.cases import digest
 
 # PyTorch's bits are no reference. These are ours on x86, which every host must repeat.
 BITS = json.loads((tiny.FOLDER / "bits.json").read_text())

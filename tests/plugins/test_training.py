@@ -9,7 +9,7 @@ from support import corpus
 from support import tiny_transformers as tiny
 from support.helpers import BIG_ENDIAN, TESTS, same_bits
 from support.known_answers import noise
-from thinc_endian_safe.tools.check.cases import digest
+from thinc_endian_safe.check.cases import digest
 
 
 def examples_for(nlp):

@@ -18,7 +18,7 @@ from thinc import api as thinc
 from thinc.backends import get_array_ops
 
 from thinc_endian_safe import _kernels
-from thinc_endian_safe.tools.check import cases
+from thinc_endian_safe.check import cases
 
 from . import artifacts, checkpoints, handmade, references, similarities
 from .corpus import annotated_docs

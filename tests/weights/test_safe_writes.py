@@ -17,8 +17,8 @@ from support.corpus import annotated_docs
 from support.helpers import run_code, same_bits
 from support.known_answers import noise
 from thinc_endian_safe import read_weights, save_weights
+from thinc_endian_safe.audit.record import recordfile
 from thinc_endian_safe.disk import atomic
-from thinc_endian_safe.tools.parity import recordfile
 from thinc_endian_safe.weights import files
 
 SUFFIXES = ["", ".npy", ".npz", ".msgpack", ".safetensors", *[".h5"] * bool(find_spec("h5py"))]

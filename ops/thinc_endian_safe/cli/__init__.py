@@ -2,7 +2,7 @@
 
 import typer
 
-from . import check, files, parity
+from . import audit, check, files
 
 app = typer.Typer(
     help="Prove that spaCy and Thinc give the same answers in both byte orders.",
@@ -11,7 +11,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (check.check, parity.record, parity.verify, files.inspect, files.convert):
+for command in (check.check, audit.record, audit.verify, files.inspect, files.convert):
     app.command()(command)
 
 

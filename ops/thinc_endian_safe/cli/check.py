@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from ..tools.reports import CheckReport, ClusterCheckReport
+from ..audit.report.keys import ClusterCheckReport
+from ..check.reports import CheckReport
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, say
 
 
@@ -15,12 +16,12 @@ def check(
     """Check that this installation gives x86's answers. Needs no download."""
     if scheduler:
         with bad_input_exits(as_json):
-            from ..tools.check import on_cluster
+            from ..audit import cluster_check
 
-            of_cluster = on_cluster.run(scheduler)
+            of_cluster = cluster_check.run(scheduler)
         finish(of_cluster, as_json, _show_cluster)
     with bad_input_exits(as_json):
-        from ..tools.check import run
+        from ..check.checking import run
 
         report = run()
     finish(report, as_json, _show)

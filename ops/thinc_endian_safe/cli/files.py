@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..tools.reports import ConvertReport, FileRow, InspectReport
+from ..files.reports import ConvertReport, FileRow, InspectReport
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
 
 Source = Annotated[str, typer.Argument(help="A file, a folder or an installed pipeline.")]
@@ -20,7 +20,7 @@ def inspect(
 ) -> None:
     """List each file's byte order, with the evidence. Never unpickles."""
     with bad_input_exits(as_json), progress_bar("Inspecting") as progress:
-        from ..tools.files.inspect import inspect
+        from ..files.inspect import inspect
 
         report = inspect(path, arrays, progress)
     finish(report, as_json, _show_inspection)
@@ -34,7 +34,7 @@ def convert(
 ) -> None:
     """Copy files into the little-endian form that stock spaCy reads on x86."""
     with bad_input_exits(as_json), progress_bar("Converting") as progress:
-        from ..tools.files.convert import convert
+        from ..files.convert import convert
 
         report = convert(src, dest, dry_run, progress)
     finish(report, as_json, _show_conversion)

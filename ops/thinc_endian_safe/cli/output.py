@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn, TypeVar
 
 import typer
 
-from ..tools.reports import Report
+from ..check.reports import Report
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 AnyReport = TypeVar("AnyReport", bound=Report)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Literal, NamedTuple
 
-from .. import settings, startup
+from .. import settings
 from ..patching import guards, import_watch
 from ..patching.patches import Patch
-from . import refusal
+from . import PATCHED_PACKAGES, refusal
 from .hook import BYTE_ORDER, SPEED, Hook, Part, StepAside
 from .registry import HOOKS
 
@@ -35,7 +35,7 @@ class _Progress:
     failure: str = ""
 
 
-_MODULES = {part.module for hook in HOOKS for part in hook.parts} | {*startup.PATCHED_PACKAGES}
+_MODULES = {part.module for hook in HOOKS for part in hook.parts} | {*PATCHED_PACKAGES}
 _HELPS_TO_IMPORT = [(hook, part) for hook in HOOKS for part in hook.parts if part.while_importing]
 
 # Nothing is imported under this lock: a thread that is importing may be waiting for it.

@@ -1,0 +1,1 @@
+"""Holds one run against another, from a single array up to the whole record."""

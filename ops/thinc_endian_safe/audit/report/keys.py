@@ -1,0 +1,131 @@
+"""What an audit prints with `--json`. Programs read these keys, so none may go or change."""
+
+from typing import Literal, TypedDict
+
+from ...check.reports import CheckReport, Host, Report
+
+Verdict = Literal["bit-identical", "within tolerance", "different"]
+
+
+class CheckedWorker(CheckReport):
+    name: str
+
+
+class ClusterCheckReport(Report):
+    workers: list[CheckedWorker]
+
+
+class ObservingHost(Host):
+    reference_arithmetic: bool
+
+
+class Worker(TypedDict):
+    name: str
+    host: ObservingHost
+
+
+class UnusedRules(TypedDict):
+    component: str
+    rules: int
+    unused: int
+    names: list[str]
+
+
+class Coverage(TypedDict):
+    documents: int
+    tokens: int
+    entities: dict[str, int]
+    categories: dict[str, int]
+    spans: dict[str, int]
+    unused_components: list[str]
+    unused_rules: list[UnusedRules]
+
+
+class RecordReport(Report):
+    record: str
+    documents: int
+    tokens: int
+    sampled: int
+    runs: int
+    host: ObservingHost
+    workers: list[Worker]
+    coverage: Coverage
+    notes: list[str]
+
+
+class Difference(TypedDict):
+    field: str
+    token: int | None
+    word: str | None
+    detail: str
+
+
+class DocumentRow(TypedDict):
+    document: int
+    place: str
+    text: str
+    count: int
+    differences: list[Difference]
+    relabelled: bool
+    near_tie: bool
+
+
+class LayerRow(TypedDict):
+    layer: str
+    path: str
+    dtype: str
+    verdict: Verdict
+    max_difference: float | None
+    detail: str
+    place: str | None
+
+
+class Run(TypedDict):
+    pipeline: str
+    name: str | None
+    version: str | None
+    digest: str
+    date: str | None
+    host: ObservingHost
+    workers: list[Worker]
+
+
+class RecordFile(TypedDict):
+    path: str
+    sha256: str
+    format: int
+
+
+class LabelsFinding(TypedDict):
+    same: bool
+    near_ties: int
+
+
+class BitsFinding(TypedDict):
+    verdict: Verdict
+    compared_with: Literal["reference", "production"]
+
+
+class VerifyReport(Report):
+    verdict: Verdict
+    labels: LabelsFinding
+    bits: BitsFinding
+    tolerance: float
+    same_files: bool
+    redacted: bool
+    documents: int
+    different_documents: int
+    relabelled_documents: int
+    largest_difference: float
+    failure: str | None
+    first_divergence: LayerRow | None
+    differences: list[DocumentRow]
+    layers: list[LayerRow]
+    changed_files: dict[str, str]
+    changed_parameters: list[str]
+    record: RecordFile
+    recorded: Run
+    verified: Run
+    coverage: Coverage
+    not_compared: list[str]
+    notes: list[str]

@@ -1,0 +1,1 @@
+"""Spreads an audit over this process, several, or a Dask cluster."""

@@ -1,0 +1,1 @@
+"""The known answers, and the facts about the host that gives them."""

@@ -1,0 +1,42 @@
+"""What `check` prints with `--json`. Programs read these keys, so none may go or change."""
+
+from typing import TypedDict
+
+
+class Report(TypedDict):
+    ok: bool
+
+
+class Host(TypedDict):
+    machine: str
+    system: str
+    byte_order: str
+    versions: dict[str, str | None]
+    setting: str
+    backend: str
+    kernel: str | None
+    cpu: str
+    distribution: str
+    c_library: str
+    emulated: bool | None  # None where it cannot be told.
+
+
+class HookRow(TypedDict):
+    name: str
+    group: str
+    state: str
+    detail: str
+
+
+class CaseRow(TypedDict):
+    name: str
+    ok: bool
+    problem: str | None
+
+
+class CheckReport(Report, Host):
+    tested_backend: str
+    hooks: list[HookRow]
+    upstream_changes: list[str]
+    checks: list[CaseRow]
+    notes: list[str]

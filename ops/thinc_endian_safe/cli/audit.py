@@ -1,0 +1,145 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..audit.report import wording
+from ..audit.report.keys import RecordReport, VerifyReport, Worker
+from ..disk.atomic import is_replaceable, replacing
+from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
+
+Pipeline = Annotated[str, typer.Argument(help="A spaCy pipeline's package name or folder.")]
+Code = Annotated[
+    Path | None,
+    typer.Option("--code", "-c", help="A Python file that registers custom components."),
+]
+Workers = Annotated[int, typer.Option(min=1, max=1024, help="How many processes share the work.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Let a Dask cluster do the work.")
+]
+Redact = Annotated[
+    bool, typer.Option("--redact", help="Show no text, token or value of user data.")
+]
+_DOCUMENTS_ON_SCREEN = 5
+
+
+def record(
+    pipeline: Pipeline,
+    texts: Annotated[
+        Path, typer.Argument(help="A file of texts, a folder of them, or - for standard input.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The record to write.")],
+    sample: Annotated[
+        int, typer.Option(min=0, help="How many documents keep each layer's whole output.")
+    ] = 5,
+    digests: Annotated[
+        bool, typer.Option("--digests", help="Outside the sample, keep only digests of tensors.")
+    ] = False,
+    text_format: Annotated[
+        str | None,
+        typer.Option(
+            "--format", help="text, jsonl, json, csv, tsv or spacy. Overrides the suffix."
+        ),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(help="The column, or the JSON key, that holds the texts.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="The texts' encoding, if not UTF-8, UTF-16 or UTF-32.")
+    ] = None,
+    extension: Annotated[
+        list[str] | None,
+        typer.Option(help="A getter extension to record too, such as Doc.risk. Repeat for more."),
+    ] = None,
+    code: Code = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    redact: Redact = False,
+    as_json: AsJson = False,
+) -> None:
+    """Save everything that a pipeline says about some texts, to verify on another host."""
+    with bad_input_exits(as_json), progress_bar("Recording") as progress:
+        from ..audit.job import Job
+        from ..audit.recording import record
+        from ..audit.texts import read_texts
+        from ..audit.workers.spread import Spread
+
+        job, spread = (
+            Job(pipeline, code, redact, tuple(extension or ())),
+            Spread(workers, scheduler),
+        )
+        documents = read_texts(texts, encoding, column, text_format)
+        report = record(job, spread, documents, texts, output, sample, digests, progress)
+    finish(report, as_json, _show_record)
+
+
+def verify(
+    pipeline: Pipeline,
+    record: Annotated[Path, typer.Argument(help="A file from `endian-safe record`.")],
+    exact: Annotated[bool, typer.Option("--exact", help="Accept only identical bits.")] = False,
+    tolerance: Annotated[
+        float, typer.Option(help="How far numbers may differ, relative to their array's largest.")
+    ] = 1e-4,
+    same_files: Annotated[
+        bool, typer.Option("--same-files", help="Fail if a file of the pipeline has changed.")
+    ] = False,
+    page: Annotated[
+        Path | None, typer.Option("--report", help="Write an HTML page for an auditor.")
+    ] = None,
+    code: Code = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    redact: Redact = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a record's texts again, and find the first layer that answers differently."""
+    with bad_input_exits(as_json), progress_bar("Verifying") as progress:
+        from ..audit.job import Job
+        from ..audit.report.page import START, render
+        from ..audit.verifying import verify
+        from ..audit.workers.spread import Spread
+
+        if page and not (page.parent.is_dir() and is_replaceable(page, START.encode())):
+            raise ValueError(f"cannot write the report to {page}: name a new file in a folder")
+        job, spread = Job(pipeline, code, redact), Spread(workers, scheduler)
+        report = verify(job, spread, record, 0 if exact else tolerance, same_files, progress)
+        if page:
+            with replacing(page) as draft:
+                draft.write_text(render(report), "utf8", errors="backslashreplace")
+    finish(report, as_json, _show_verification)
+
+
+def _show_workers(workers: list[Worker]) -> None:
+    if len(workers) > 1:
+        print_table([(worker["name"], wording.host(worker["host"])) for worker in workers], "  ")
+
+
+def _show_record(report: RecordReport) -> None:
+    documents = wording.count(report["documents"], "document")
+    tokens = wording.count(report["tokens"], "token")
+    say(f"Recorded {documents} and {tokens} in {report['record']}")
+    say(f"Host: {wording.host(report['host'])}")
+    _show_workers(report["workers"])
+    print_notes(report["notes"])
+
+
+def _show_verification(report: VerifyReport) -> None:
+    for verb, run in ("Recorded", report["recorded"]), ("Verified", report["verified"]):
+        say(f"{verb} on: {wording.host(run['host'])}")
+        _show_workers(run["workers"])
+    for document in wording.labels_first(report["differences"])[:_DOCUMENTS_ON_SCREEN]:
+        say()
+        say(f"{wording.document(document)}: {document['text'][:80]!r}")
+        rows = [(d["field"], wording.token(d), d["detail"]) for d in document["differences"]]
+        print_table(rows, "  ")
+        if document["count"] > len(rows):
+            say(f"  and {document['count'] - len(rows):,} more")
+    if report["first_divergence"]:
+        say()
+        say(f"First divergence: {wording.divergence(report['first_divergence'])}")
+    print_notes(report["notes"])
+    say()
+    print_table(wording.findings(report))
+    print_table(list(report["changed_files"].items()), " " * 8)
+    say()
+    say(wording.verdict(report))

@@ -1,0 +1,258 @@
+"""Tells from a file's content what it is and which byte order it is in. Nothing is unpickled."""
+
+import codecs
+import contextlib
+import io
+import json
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..byteorder import orders_of
+from ..errors import ByteOrderError, UnreadableError
+from ..formats import bloom, docbin, kb, msgpack, npy, record, shims, table, torch_zip
+from ..weights import manifest
+from ..weights.files import pytorch
+from ..weights.files.msgpack import holds_flax_arrays
+from ..weights.files.npy import MANIFEST_FILE
+from . import weight_files
+from .finding import Finding, combined
+
+_HEAD_BYTES = 65536
+# What spaCy and Thinc call their msgpack files. One of these that does not parse is damaged.
+_MSGPACK_NAMES = ("model", "moves", "tokenizer", "key2row", "trees", "patterns")
+_MSGPACK_SUFFIXES = (".bin", ".msgpack", ".doc")
+_JSON_NAMES = ("strings.json", "meta.json", "cfg", "vectors.cfg")
+# An empty file would pass for text, and is what a full disk leaves.
+_NEVER_EMPTY = (*_MSGPACK_NAMES, *_JSON_NAMES, "vectors", "config.cfg")
+_NEVER_EMPTY_SUFFIXES = (*_MSGPACK_SUFFIXES, ".npy")
+_ORDERS = {"neutral": "order-free", "unknown": "unreadable"}
+_TEXT = "text has no byte order, or states it"
+_WEIGHT_SUFFIXES = (".safetensors", ".npz", ".h5", ".hdf5", ".keras", ".mat", ".onnx")
+_PICKLE_SUFFIXES = (".pickle", ".pkl", ".joblib")
+_UNICODE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+NGRAM_WARNING = (
+    "This is an n-gram classifier, and no file records the order in which its n-grams were hashed. "
+    "If it was trained on a big-endian host without thinc-endian-safe, it answers differently "
+    "everywhere else, converted or not: retrain it, or serve it there with "
+    "THINC_ENDIAN_SAFE_SKIP=ngrams."
+)
+
+
+def examine_each(files: dict[str, Path]) -> Iterator[tuple[str, Path, Finding]]:
+    """A file of raw memory is known only by the ONNX model that names it, so those go first."""
+    models = {name: examine(path) for name, path in files.items() if path.suffix.lower() == ".onnx"}
+    owners = {file: name for name, model in models.items() for file in model.data_files}
+    if absent := owners.keys() - {path.resolve() for path in files.values() if owners}:
+        for name in {owners[file] for file in absent}:
+            models[name].warnings.append("Its arrays lie in other files, which must go with it.")
+    for name, path in files.items():
+        if owner := owners and owners.get(path.resolve()):
+            yield name, path, Finding("weights", "little", f"it holds the arrays of {owner}")
+        else:
+            yield name, path, models.get(name) or examine(path)
+
+
+def examine(path: Path, name: str = "") -> Finding:
+    """`name` stands in for the file's own, which is a hint for formats that have no magic."""
+    if not path.is_file():
+        return Finding("other", "unknown", "not a regular file", damaged=not path.exists())
+    kind = "other"
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        kind, reader = _recognise(Path(name or path.name), head)
+        return reader(path)
+    except docbin.MixedOrderError as error:
+        return Finding(kind, "mixed", str(error), damaged=True)
+    except msgpack.TooManyObjectsError as error:  # Bad input, rather than damage.
+        raise ValueError(f"{path}: {error}") from None
+    except npy.PickleInsideError as error:
+        return Finding("pickle", "unknown", str(error))
+    except (UnreadableError, ByteOrderError) as error:
+        return Finding(kind, "unknown", str(error), damaged=kind not in ("weights", "npy"))
+    except (ValueError, OSError, RecursionError) as error:
+        return Finding(kind, "unknown", str(error), damaged=True)
+    except ImportError as error:
+        return Finding(kind, "unknown", f"cannot be read here: {error}")
+
+
+def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]:
+    def fixed(kind: str, order: str, evidence: str) -> tuple[str, Callable[[Path], Finding]]:
+        return kind, lambda _: Finding(kind, order, evidence)
+
+    is_zlib = head[:2] in (b"x\x01", b"x\x9c", b"x\xda")
+    if not head and (path.name in _NEVER_EMPTY or path.suffix in _NEVER_EMPTY_SUFFIXES):
+        raise ValueError("the file is truncated: it is empty")
+    if head.startswith(npy.MAGIC):
+        return "npy", _npy
+    if path.suffix.lower() in _WEIGHT_SUFFIXES:
+        return "weights", partial(weight_files.examine, suffix=path.suffix.lower())
+    if pytorch.is_one(head):
+        return "weights", partial(weight_files.examine, suffix=".pt")
+    if manifest.is_manifest(head[:100].decode("latin-1")):
+        if path.name == MANIFEST_FILE:
+            return "weights", lambda path: weight_files.examine(path.parent, ".npy")
+        if path.suffix.lower() == ".msgpack":
+            return "weights", weight_files.examine
+    if path.suffix == ".spacy" or (is_zlib and _holds_a_docbin(head)):
+        return "DocBin", _docbin
+    if path.name == "contents" and not (head and _is_text(head)):
+        return "knowledge base", _knowledge_base
+    # A lone 0x80 is msgpack's empty map. Followed by a protocol number, it starts a pickle.
+    if path.suffix in _PICKLE_SUFFIXES or (
+        head[:1] == b"\x80" and head[1:2] in (b"\2", b"\3", b"\4", b"\5")
+    ):
+        return fixed("pickle", "unknown", "a pickle can run code, so it is never opened")
+    if head.startswith(record.MAGIC):
+        return fixed("record", "neutral", "records are read alike on every host")
+    if path.name in _JSON_NAMES and head[:1] in b"[{":
+        return "text", _json
+    if _is_text(head):
+        return fixed("text", "neutral", _TEXT)
+    if msgpack.starts_like_a_container(head):
+        return "msgpack", _msgpack
+    return fixed("other", "unknown", "not a format of spaCy or Thinc")
+
+
+def _holds_a_docbin(head: bytes) -> bool:
+    try:
+        return b"\xa5attrs" in zlib.decompressobj().decompress(head, 64)
+    except zlib.error:
+        return False
+
+
+def _is_text(head: bytes) -> bool:
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head)
+    except UnicodeDecodeError:
+        return head.startswith(_UNICODE_MARKS)
+    return b"\0" not in head
+
+
+def _npy(path: Path) -> Finding:
+    def convert() -> Any:
+        converted = io.BytesIO()
+        with path.open("rb") as file:
+            npy.copy_as_little(file, size, converted)
+        return converted.getbuffer()
+
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        headers = list(npy.headers(file, size))
+        file.seek(max(size - 100, 0))
+        if b'\\"sha256\\": ' in file.read():  # The end of a manifest.
+            return weight_files.examine(path, ".npy")
+    first = headers[0]
+    evidence = f"its header says {first.small_float or first.dtype.str}, shape {first.shape}"
+    evidence += f", and {len(headers) - 1:,} more follow" * (len(headers) > 1)
+    for header in headers:
+        npy.refuse_foreign_long_double(header.dtype)
+    orders = (order for header in headers for order in orders_of(header.dtype))
+    return Finding("npy", combined(orders), evidence, convert=convert)
+
+
+def _json(path: Path) -> Finding:
+    try:
+        json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"the JSON is truncated or corrupt: {error}") from None
+    return Finding("text", "neutral", _TEXT)
+
+
+def _knowledge_base(path: Path) -> Finding:
+    data = path.read_bytes()
+    layout = kb.read(data)
+    return Finding(
+        "knowledge base", layout.order, layout.evidence, convert=lambda: kb.swapped(data, layout)
+    )
+
+
+def _docbin(path: Path) -> Finding:
+    corpus = docbin.read_untrusted(path.read_bytes())
+    fields = docbin.reordered(corpus.message, corpus.order, "little")
+    tagged = _TaggedParts()
+    extras = {name: fields[name] for name in ("cats", "span_groups", "user_data") if name in fields}
+    little = {**fields, **msgpack.map_maps(extras, tagged)}
+    evidence = corpus.evidence + (f"; it also holds {tagged}" if tagged.counts else "")
+    order = combined([corpus.order, *tagged.orders])
+    return Finding("DocBin", order, evidence, convert=lambda: docbin.write(little))
+
+
+def _msgpack(path: Path) -> Finding:
+    try:
+        message = msgpack.unpack(path.read_bytes(), "the msgpack file", decode_arrays=False)
+    except ValueError:
+        if path.name in _MSGPACK_NAMES or path.suffix in _MSGPACK_SUFFIXES:
+            raise
+        return Finding("other", "unknown", "not a format of spaCy or Thinc")
+    if holds_flax_arrays(message):
+        return weight_files.examine(path, ".msgpack")
+    tagged = _TaggedParts()
+    little = msgpack.map_maps(message, tagged)
+    keys = set(message) if isinstance(message, dict) else set()
+    kinds = {"nodes": "Thinc model", "array_body": "Doc", "bloom": "lookup table"}
+    return Finding(
+        next((kind for key, kind in kinds.items() if key in keys), "msgpack"),
+        "unknown" if tagged.is_opaque else combined(tagged.orders),
+        f"it holds {tagged}" if tagged.counts else "msgpack without arrays",
+        convert=None if tagged.is_opaque else lambda: msgpack.pack(little),
+        warnings=[NGRAM_WARNING] * tagged.has_ngrams,
+    )
+
+
+class _TaggedParts:
+    """For `map_maps`: counts the parts that have a byte order, and returns them little-endian."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[tuple[str, str]] = Counter()
+        self.has_ngrams = self.is_opaque = False
+
+    def __call__(self, value: dict[Any, Any]) -> Any:
+        if msgpack.is_array(value):
+            self.counts.update((order, "array") for order in orders_of(msgpack.dtype_of(value)))
+            return msgpack.array_to_little(value)
+        if table.is_table(value):
+            order = bloom.order_of(value["bloom"])
+            self.counts[order, "Bloom filter"] += 1
+            return table.portable(value) if order == "big" else value
+        if "nodes" in value and "shims" in value:
+            return self._with_little_shims(value)
+        # A layer's attrs are packed one by one, and 1 packs as itself.
+        self.has_ngrams |= "attr" in value and value.get("ngram_size", b"\1") != b"\1"
+        return value
+
+    def _with_little_shims(self, model: dict[str, Any]) -> dict[str, Any]:
+        try:
+            saved = [[self._little_shim(shim) for shim in layer] for layer in model["shims"]]
+        except TypeError:
+            raise ValueError("the model is corrupt: its shims are not lists") from None
+        return model if saved == list(map(list, model["shims"])) else {**model, "shims": saved}
+
+    def _little_shim(self, data: bytes) -> bytes:
+        weights = shims.weights_in(data)
+        if weights is None:
+            return data
+        order = "little" if shims.is_little_by_definition(weights) else "unknown"
+        if shims.is_torch_zip(weights):
+            checkpoint = torch_zip.Checkpoint(weights)
+            checkpoint.check_whole()
+            with contextlib.suppress(ByteOrderError):
+                order = checkpoint.order()
+                data = shims.in_order(data, "little") if order == "big" else data
+        self.is_opaque |= order == "unknown"
+        self.counts[order, "checkpoint"] += 1
+        return data
+
+    @property
+    def orders(self) -> list[str]:
+        return [order for order, _ in self.counts]
+
+    def __str__(self) -> str:
+        return " and ".join(
+            f"{count:,} {_ORDERS.get(order) or order + '-endian'} {what}{'s' * (count > 1)}"
+            for (order, what), count in self.counts.items()
+        )

@@ -1,0 +1,53 @@
+"""`endian-safe inspect`."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..disk import folders
+from ..weights.files import neighbours, shards
+from . import parameters
+from .examine import examine_each
+from .reports import InspectedFile, InspectReport
+
+
+def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -> InspectReport:
+    root = folders.locate(target)
+    files, artifacts = folders.files(root), []
+    files |= _shards_of(root)
+    pipelines: dict[Path, Any] = {}
+    for name, path, finding in examine_each(files):
+        artifact: InspectedFile = {
+            "path": name,
+            "kind": finding.kind,
+            "order": finding.order,
+            "evidence": finding.evidence,
+            "damaged": finding.damaged,
+            "warnings": finding.warnings,
+        }
+        if finding.arrays is not None:
+            artifact["arrays"] = finding.arrays
+        elif with_arrays and not finding.damaged:
+            try:
+                artifact["arrays"] = parameters.in_file(path, finding.kind, pipelines)
+            except ValueError as error:
+                artifact.update({"order": "unknown", "evidence": str(error), "damaged": True})
+        artifacts.append(artifact)
+        progress(len(artifacts) / len(files))
+    return {
+        "ok": not any(each["damaged"] or each["order"] in ("big", "mixed") for each in artifacts),
+        "path": str(root),
+        "counts": dict(Counter(each["order"] for each in artifacts)),
+        "artifacts": artifacts,
+    }
+
+
+def _shards_of(path: Path) -> dict[str, Path]:
+    if not (path.is_file() and path.name.endswith((".index.json", ".weights.json"))):
+        return {}
+    try:
+        names = shards.index_in(path).files
+    except (ValueError, TypeError):  # It is some other JSON.
+        return {}
+    return {name: neighbours.named(path.parent, name) for name in names}
