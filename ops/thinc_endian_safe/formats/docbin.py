@@ -15,7 +15,7 @@ import numpy
 
 from ..byteorder import PREFIX, swapped_words
 from ..errors import ByteOrderError
-from . import msgpack
+from . import msgpack, msgpack_tags
 
 # Out of reach for a real file: msgpack cannot hold more than 4 GiB of tokens.
 MAX_BYTES = 8 * 2**30
@@ -96,7 +96,7 @@ class Inflater:
         self._head = file.read(max(read_size, 4096))
         # The first byte tells a DocBin from gigabytes of something else.
         first = _decompress(zlib.decompressobj(), self._head[:4096], 1)
-        if first and first[0] >> 4 != 0b1000 and first[0] != 0xDE:
+        if first and msgpack_tags.first_kind(first) != msgpack_tags.MAP:
             raise ValueError("this is not a DocBin: it does not hold a msgpack map")
 
     def read(self, size: int) -> bytes:

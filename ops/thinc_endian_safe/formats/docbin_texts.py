@@ -7,12 +7,10 @@ import numpy
 from srsly import msgpack
 
 from ..byteorder import PREFIX
-from . import docbin
+from . import docbin, msgpack_tags
 from .msgpack import TooManyObjectsError
 
 _ROWS_AT_ONCE = 4096
-# msgpack's three kinds of bytes, by the size of the length that follows the marker.
-_LENGTH_SIZES = {b"\xc4": 1, b"\xc5": 2, b"\xc6": 4}
 # Far more than a token has.
 _MAX_ATTRS = 4096
 
@@ -98,10 +96,9 @@ def _flat_list(unpacker: Any, limit: int) -> list[Any]:
 
 def _column(unpacker: Any, index: int, width: int, dtype: str = "u8") -> bytes:
     """One column of a table that is stored as bytes, in the order in which it was written."""
-    marker = unpacker.read_bytes(1)
-    if marker not in _LENGTH_SIZES:
+    kind, left = msgpack_tags.next_in(unpacker.read_bytes)
+    if kind != msgpack_tags.BYTES:
         raise ValueError("a table is not stored as bytes")
-    left = int.from_bytes(unpacker.read_bytes(_LENGTH_SIZES[marker]), "big")
     row_size, pieces = width * numpy.dtype(dtype).itemsize, []
     while left:
         rows = unpacker.read_bytes(min(left, _ROWS_AT_ONCE * row_size))

@@ -1,15 +1,16 @@
 """Reads large files that are nested in one another without copying them at each level."""
 
 import io
+import itertools
 from collections.abc import Callable
 from typing import Any
 
-from . import msgpack
+from . import msgpack, msgpack_tags
 
 LEAST_BYTES = 2**20  # Anything smaller is simply copied.
 _MOST_TAGS = 100_000  # A model has a few thousand. Reading a damaged one must not take long.
 
-_BIN32, _FIXEXT4, _PLACEHOLDER = 0xC6, 0xD6, 0x4C
+_PLACEHOLDER = b"\xd6L"  # The tag of an extension of four bytes, with a code of our own.
 
 
 def unpack(data: Any, what: str, is_wanted: Callable[[memoryview], bool]) -> Any:
@@ -17,23 +18,14 @@ def unpack(data: Any, what: str, is_wanted: Callable[[memoryview], bool]) -> Any
     whole = memoryview(data)
     kept: list[Any] = []
     lent: list[memoryview] = []
-    copied_to = at = 0
-    # A container states only how many items follow, so the tags can be read in a row.
-    for _ in range(_MOST_TAGS):
-        if at >= len(whole):
-            break
-        tag = whole[at]
-        start = at + 1 + msgpack.LENGTH_BYTES.get(tag, 0)
-        length = tag & 0x1F if 0xA0 <= tag < 0xC0 else int.from_bytes(whole[at + 1 : start], "big")
-        end = start + length + msgpack.FURTHER_BYTES.get(tag, 0)
-        if tag == _BIN32 and LEAST_BYTES <= length <= len(whole) - start:
-            field = whole[start:end]
+    copied_to = 0
+    for kind, at, start, length in itertools.islice(msgpack_tags.walk(whole), _MOST_TAGS):
+        if kind == msgpack_tags.BYTES and LEAST_BYTES <= length <= len(whole) - start:
+            field = whole[start : start + length]
             if is_wanted(field):
-                index = len(lent).to_bytes(4, "big")
-                kept += whole[copied_to:at], bytes([_FIXEXT4, _PLACEHOLDER]), index
+                kept += whole[copied_to:at], _PLACEHOLDER, len(lent).to_bytes(4, "big")
                 lent.append(field)
-                copied_to = end
-        at = end
+                copied_to = start + length
     if not lent:
         return msgpack.unpack(data, what)
     rest = b"".join([*kept, whole[copied_to:]])

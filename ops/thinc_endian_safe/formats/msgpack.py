@@ -7,15 +7,7 @@ from typing import Any
 import numpy
 
 from ..byteorder import to_little
-
-# For msgpack's tags from 0xC4 on: the bytes that hold a length, and any further bytes.
-LENGTH_BYTES = dict(zip(b"\xc4\xc5\xc6\xc7\xc8\xc9\xd9\xda\xdb", (1, 2, 4) * 3))
-FURTHER_BYTES = dict(
-    zip(
-        range(0xC7, 0xE0),
-        (1, 1, 1, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 2, 3, 5, 9, 17, 0, 0, 0, 2, 4, 2, 4),
-    )
-)
+from . import msgpack_tags
 
 
 class TooManyObjectsError(ValueError):
@@ -59,30 +51,19 @@ def limit_objects(data: Any, what: str, limit: int, *, nested: bool = False) -> 
 
 def _count(data: memoryview, limit: int, nested: bool) -> int:
     """The objects that the headers announce, until they pass `limit`. Faults are left for later."""
-    at, seen, announced, inner, end = 0, 0, 1, 0, len(data)
-    while seen < announced and announced + inner <= limit and at < end:
-        marker, at, seen = data[at], at + 1, seen + 1
-        if 0x80 <= marker < 0xA0:  # A small map or list.
-            announced += (marker & 15) * (2 if marker < 0x90 else 1)
-        elif 0xA0 <= marker < 0xC0:  # A short string.
-            at += marker & 31
-        elif 0xC0 <= marker < 0xE0:
-            width, further = LENGTH_BYTES.get(marker, 0), FURTHER_BYTES.get(marker, 0)
-            if marker >= 0xDC:  # A large list or map, whose further bytes count its items.
-                width, further = further, 0
-            length = int.from_bytes(data[at : at + width], "big") if width else 0
-            at += width + further
-            if marker >= 0xDC:
-                items = length * (2 if marker >= 0xDE else 1)
-                if items > end:  # The unpacker stops here too.
-                    break
-                announced += items
-                continue
-            if nested and 0xC4 <= marker <= 0xC6:
-                field = data[at : at + length]
-                if starts_like_a_container(field):
-                    inner += _count(field, limit - announced - inner, nested)
-            at += length
+    announced, inner = 1, 0
+    for seen, (kind, _, start, length) in enumerate(msgpack_tags.walk(data)):
+        if seen == announced or announced + inner > limit:
+            break
+        if kind in msgpack_tags.CONTAINERS:
+            items = length * (2 if kind == msgpack_tags.MAP else 1)
+            if items > len(data):  # The unpacker stops here too.
+                break
+            announced += items
+        elif nested and kind == msgpack_tags.BYTES:
+            field = data[start : start + length]
+            if starts_like_a_container(field):
+                inner += _count(field, limit - announced - inner, nested)
     return announced + inner
 
 
@@ -100,7 +81,7 @@ def dtype_of(encoded: dict[bytes, Any]) -> Any:
 
 
 def starts_like_a_container(data: bytes | memoryview) -> bool:
-    return len(data) > 0 and (0x80 <= data[0] <= 0x9F or 0xDC <= data[0] <= 0xDF)
+    return msgpack_tags.first_kind(data) in msgpack_tags.CONTAINERS
 
 
 def map_maps(value: Any, convert: Callable[[dict[Any, Any]], Any]) -> Any:
