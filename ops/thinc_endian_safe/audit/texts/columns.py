@@ -1,9 +1,11 @@
 """Finds the column, or the JSON key, that holds the texts."""
 
+import reprlib
 from collections.abc import Sequence
 
 DEFAULT = "text"
-_LISTED, _LISTED_CHARACTERS = 40, 40
+_ABRIDGED = reprlib.Repr()
+_ABRIDGED.maxlist = _ABRIDGED.maxstring = 40
 
 
 def matching(names: Sequence[str], wanted: str) -> list[int]:
@@ -14,9 +16,4 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
 
 
 def listed(names: Sequence[str]) -> str:
-    shown = [
-        repr(name[:_LISTED_CHARACTERS] + "..." * (len(name) > _LISTED_CHARACTERS))
-        for name in names[:_LISTED]
-    ]
-    more = f" and {len(names) - _LISTED:,} more" * (len(names) > _LISTED)
-    return (", ".join(shown) or "none") + more
+    return _ABRIDGED.repr(list(names))[1:-1] or "none"

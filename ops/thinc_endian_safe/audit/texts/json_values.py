@@ -1,4 +1,8 @@
-"""JSON, one value at a time: the lines of JSONL, or the items of one array."""
+"""JSON, one value at a time: the lines of JSONL, or the items of one array.
+
+`json` parses each value, and this module only finds where the next begins. Of the libraries that
+stream, ijson refuses the NaN that Python writes, and json-stream drops what follows an array.
+"""
 
 import json
 import re

@@ -1,8 +1,12 @@
-"""Tells from a table's first rows how it is delimited, and which column holds the texts."""
+"""Tells from a table's first rows how it is delimited, and which column holds the texts.
+
+The delimiter is the one that yields the wanted column. Libraries guess by counting instead:
+csv.Sniffer takes bare quotes for quoting, and CleverCSV cuts a lone column at its commas.
+"""
 
 import itertools
 import re
-from collections import Counter
+import statistics
 from typing import NamedTuple
 
 from . import columns, rows
@@ -71,7 +75,7 @@ def _is_padded(sample: list[str], delimiter: str) -> bool:
 
 
 def _usual_width(table: list[list[str]]) -> int:
-    return Counter(map(len, table)).most_common(1)[0][0]
+    return statistics.mode(map(len, table))
 
 
 def _is_lone_header(lone: list[list[str]], tables: dict[str, list[list[str]]]) -> bool:
