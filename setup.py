@@ -1,5 +1,6 @@
 """Builds the extension. It never asks what it builds for: each C file asks the compiler."""
 
+import hashlib
 from glob import glob
 from pathlib import Path
 
@@ -21,11 +22,17 @@ class BuildWithStartupFiles(build_py):
 
 FLAGS = Path("cython_src/kernels/cflags.txt").read_text().splitlines()
 
+# The compiled module differs between hosts, so reports name the source that it was built from.
+source_digest = hashlib.sha256()
+for name in sorted(glob("cython_src/**/*.*", recursive=True)):
+    source_digest.update(hashlib.sha256(Path(name).read_bytes()).digest())
+
 kernels = Extension(
     "thinc_endian_safe._kernels",
     sources=["cython_src/bindings/_kernels.pyx", *sorted(glob("cython_src/kernels/*/*.c"))],
     depends=sorted(glob("cython_src/kernels/**/*.h", recursive=True)),
     include_dirs=["cython_src/kernels"],
+    define_macros=[("SOURCE_DIGEST", f'"{source_digest.hexdigest()}"')],
     libraries=["m", "pthread"],
     extra_compile_args=[flag for flag in FLAGS if flag.startswith("-")],
 )

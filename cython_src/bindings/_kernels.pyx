@@ -5,6 +5,11 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 import numpy
 
+cdef extern from *:
+    const char* _SOURCE_DIGEST "SOURCE_DIGEST"  # setup.py defines it.
+
+SOURCE_DIGEST = _SOURCE_DIGEST.decode("ascii")
+
 include "kernel_sets.pxi"
 include "arrays.pxi"
 include "gemm.pxi"

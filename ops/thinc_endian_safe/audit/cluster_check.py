@@ -11,6 +11,6 @@ def run(scheduler: str) -> ClusterCheckReport:
     workers: list[CheckedWorker] = []
     for address, answer in answers.items():
         if isinstance(answer, BaseException):
-            raise OSError(f"cannot check the worker {address}: {type(answer).__name__}: {answer}")
+            raise OSError(f"cannot check the worker {address}: {cluster.cause(answer)}")
         workers.append({**answer, "name": address})
     return {"ok": bool(workers) and all(worker["ok"] for worker in workers), "workers": workers}

@@ -1,6 +1,8 @@
 """Facts about this machine and this installation, for reports."""
 
 import contextlib
+import functools
+import hashlib
 import platform
 import re
 import sys
@@ -8,7 +10,8 @@ from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
-from .. import __version__, settings
+from .. import __version__, _kernels, settings
+from ..disk import digests
 from .reports import Host
 
 
@@ -28,21 +31,29 @@ def versions() -> dict[str, str | None]:
     return found
 
 
+@functools.cache
+def source_digest() -> str | None:
+    """Of the installed modules and their data, and of the C that the kernels were built from."""
+    package = Path(__file__).parents[1]
+    if not (package / "__init__.py").exists():
+        return None
+    paths = {path for pattern in ("*.py", "*.json", "data/*") for path in package.rglob(pattern)}
+    lines = sorted(f"{path.relative_to(package)} {digests.of_file(path)}" for path in paths)
+    return hashlib.sha256("\n".join([_kernels.SOURCE_DIGEST, *lines]).encode()).hexdigest()
+
+
 def describe() -> Host:
     """The host, the versions, and the backend and kernel set that a new model would get."""
     from thinc.backends import get_current_ops
 
     backend = get_current_ops().name
-    kernel = None
-    if backend == "endian_safe":
-        from .. import _kernels
-
-        kernel = _kernels.current_kernel()
+    kernel = _kernels.current_kernel() if backend == "endian_safe" else None
     return {
         "machine": platform.machine(),
         "system": platform.system(),
         "byte_order": sys.byteorder,
         "versions": versions(),
+        "source_digest": source_digest(),
         "setting": settings.mode(),
         "backend": backend,
         "kernel": kernel,
@@ -73,6 +84,8 @@ def is_emulated(machine: str, read: Callable[[str], str]) -> bool | None:
         kernel == "aarch64" and not machine.startswith(("aarch64", "arm")),
         re.search(r"^Manufacturer:\s*(QEMU|HRC)", read("/proc/sysinfo"), re.M),
         "QEMU TCG" in cpuinfo,
+        # From 8.1 on it makes up an s390x's cpuinfo, always with this speed.
+        "bogomips per cpu: 13370.00" in cpuinfo,
     )
     return any(signs) or None
 

@@ -12,6 +12,7 @@ class Host(TypedDict):
     system: str
     byte_order: str
     versions: dict[str, str | None]
+    source_digest: str | None  # None where only byte code is installed.
     setting: str
     backend: str
     kernel: str | None

@@ -9,6 +9,7 @@ from concurrent import futures
 from functools import partial
 from typing import Any
 
+from ... import __version__
 from .pool import Pool, Result, worker_address
 
 # How long a cluster may have no worker, such as while one restarts.
@@ -33,7 +34,7 @@ class Cluster(Pool):
             if not isinstance(answer, BaseException):
                 results.append(answer)
             elif address not in lost and not _is_lost_connection(answer):
-                raise OSError(f"on the worker {address}: {_cause(answer)}")
+                raise OSError(f"on the worker {address}: {cause(answer)}")
         return results or list(self.in_order([call]))
 
     def by_address(self, call: Callable[[], Result]) -> dict[str, Result | BaseException]:
@@ -50,7 +51,7 @@ class Cluster(Pool):
         except (ValueError, ImportError):
             raise
         except (Exception, futures.CancelledError) as error:
-            raise OSError(f"the cluster did not complete the run: {_cause(error)}") from None
+            raise OSError(f"the cluster did not complete the run: {cause(error)}") from None
 
     def _wait_for_a_worker(self) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -72,7 +73,7 @@ def connected(address: str, clean_up: Callable[[], None] = lambda: None) -> Iter
         client = distributed.Client(address, set_as_default=False)
     except Exception as error:  # A scheduler of the other byte order makes it fail in any way.
         raise OSError(
-            f"cannot reach a Dask scheduler at {address}: {_cause(error)}. Dask's messages are in "
+            f"cannot reach a Dask scheduler at {address}: {cause(error)}. Dask's messages are in "
             f"the host's byte order, so from here the cluster must be {sys.byteorder}-endian."
         ) from None
     with client:
@@ -103,5 +104,7 @@ def _is_lost_connection(error: BaseException) -> bool:
     return isinstance(error, CommClosedError)
 
 
-def _cause(error: BaseException) -> str:
+def cause(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError) and "thinc_endian_safe" in str(error):
+        return f"it has another release of thinc-endian-safe, or none. Install {__version__} there"
     return f"{type(error).__name__}: {error}".rstrip(":. ")

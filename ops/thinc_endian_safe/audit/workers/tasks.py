@@ -134,6 +134,7 @@ def _load(job: Job) -> _Loaded:
         "the pipeline's files": digest_of(description.files),
         "the pipeline's parameters": digest_of(description.parameters),
         "the release of thinc-endian-safe": __version__,
+        "the source of thinc-endian-safe": str(host["source_digest"]),
         f"the backend ({settings.MODE})": f"{host['backend']} {description.runs}",
         f"the hooks ({settings.SKIP})": " ".join(description.blocks),
     }
