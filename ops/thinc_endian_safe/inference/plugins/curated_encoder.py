@@ -57,20 +57,21 @@ def _architecture(module: Any) -> Architecture:
     if isinstance(module, weights.ArrayModule):
         return vars(module)["architecture"]
     encoder = module.curated_encoder
-    family = type(encoder).__name__.removesuffix("Encoder")
-    if family not in ("Albert", "Bert", "Roberta"):
+    name = type(encoder).__name__.removesuffix("Encoder")
+    if name not in families.CURATED:
         raise Unsupported(f"an encoder of type {type(encoder).__name__} needs PyTorch")
-    tables = getattr(encoder.embeddings, "inner", encoder.embeddings)
-    layer = encoder.groups[0].group_layers[0] if family == "Albert" else encoder.layers[0]
+    family = families.CURATED[name]
+    tables = encoder.get_submodule(family.embeddings)
+    layer = encoder.get_submodule(family.layer.format(index=0, group=0))
     activation = type(layer.ffn.activation).__name__
     return families.curated(
-        family,
+        name,
         embedding_width=tables.word_embeddings.embedding_dim,
         hidden_width=layer.mha.model_dim,
         intermediate_width=layer.ffn.intermediate.out_features,
         num_attention_heads=layer.mha.num_heads,
-        num_hidden_layers=encoder.num_hidden_layers if family == "Albert" else len(encoder.layers),
-        num_hidden_groups=len(encoder.groups) if family == "Albert" else 1,
+        num_hidden_layers=getattr(encoder, "num_hidden_layers", 0) or len(encoder.layers),
+        num_hidden_groups=len(getattr(encoder, "groups", ())) or 1,
         hidden_act=_ACTIVATIONS.get(activation, activation),
         vocab_size=tables.word_embeddings.num_embeddings,
         type_vocab_size=tables.token_type_embeddings.num_embeddings,

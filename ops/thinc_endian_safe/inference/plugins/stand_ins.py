@@ -100,7 +100,7 @@ def for_curated() -> Substitutes:
             f"{family}Config": dict,
             f"{family}Encoder": partial(_curated_encoder, family),
         }
-        for family in ("Albert", "Bert", "Roberta")
+        for family in families.CURATED
     }
     return {
         **encoders,
