@@ -2,16 +2,15 @@
 
 import json
 import os
+import platform
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import pythons
 from .common import BuildError, cached, run, say, write_script
 
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -19,9 +18,23 @@ _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 class System(NamedTuple):
     name: str
-    programs: tuple[str, ...]  # What this machine needs, besides QEMU, to unpack it.
+    programs: tuple[str, ...]  # What this machine needs to unpack it.
     unpack: Callable[[], Path]
     needs_vectors: bool = False  # Its own C library does.
+
+
+def qemu(machine: str = "s390x") -> Path:
+    """Debian 13's QEMU 10, a static program whose default s390x is a z15.
+
+    Debian 12's QEMU hides the VXE2 facility, which NumPy uses on every current mainframe.
+    """
+
+    def fill(root: Path) -> None:
+        say("Unpacking QEMU")
+        ours = run(["dpkg", "--print-architecture"], "cannot tell this machine's kind").strip()
+        _unpack(root, "trixie", ["download", "qemu-user"], ours)
+
+    return cached("systems/qemu-10", platform.machine(), fill) / f"usr/bin/qemu-{machine}"
 
 
 def debian_12(*packages: str) -> Path:
@@ -82,7 +95,7 @@ def _mirror() -> str:
     raise BuildError("this machine's apt has no Debian mirror to fetch an s390x system from")
 
 
-def _unpack(root: Path, release: str, action: list[str]) -> None:
+def _unpack(root: Path, release: str, action: list[str], architecture: str = "s390x") -> None:
     """Runs an apt-get of our own, which shares no state with this machine's."""
     with tempfile.TemporaryDirectory() as name:
         state = Path(name)
@@ -98,13 +111,14 @@ def _unpack(root: Path, release: str, action: list[str]) -> None:
             "Dir::Cache": state,
             "Dir::Etc::sourcelist": state / "sources.list",
             "Dir::Etc::sourceparts": "-",
-            "APT::Architecture": "s390x",
-            "APT::Architectures": "s390x",
+            "APT::Architecture": architecture,
+            "APT::Architectures": architecture,
             "APT::Install-Recommends": "false",
         }
         apt = ["apt-get", "--yes", *(f"-o{key}={value}" for key, value in settings.items())]
         for step in (["update", "--error-on=any"], action):
-            run([*apt, *step], f"cannot fetch Debian {release} for s390x", cwd=state / "archives")
+            failure = f"cannot fetch Debian {release} for {architecture}"
+            run([*apt, *step], failure, cwd=state / "archives")
         for package in sorted(state.glob("archives/*.deb")):
             run(["dpkg-deb", "--extract", package, root], f"cannot unpack {package.name}")
 
@@ -131,9 +145,12 @@ def make_venv(venv: Path, root: Path, version: str, with_system_packages: bool =
     (venv / "pyvenv.cfg").write_text(
         f"home = {root}/usr/bin\ninclude-system-site-packages = {with_system_packages}\n"
     )
-    python = venv / "bin/python"
+    return write_launcher(venv / "bin/python", root, version, qemu())
+
+
+def write_launcher(python: Path, root: Path, version: str, emulator: Path) -> Path:
     # -0 makes sys.executable this script, so that subprocesses are emulated too.
-    command = ["qemu-s390x", "-L", root, "-0", python, root / f"usr/bin/python{version}"]
+    command = [emulator, "-L", root, "-0", python, root / f"usr/bin/python{version}"]
     write_script(python, f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
     return python
 
@@ -142,10 +159,3 @@ def byte_compile(host_python: Path, *folders: Path) -> None:
     """Byte code is portable, and compiling it under emulation is slow."""
     # Some packages ship files that do not compile, and are never imported.
     subprocess.run([host_python, "-m", "compileall", "-qq", "-j0", *folders], capture_output=True)
-
-
-if __name__ == "__main__":
-    # systems.py VENV [DEBIAN_PACKAGE...]: the tests' Python 3.11, which sees those packages.
-    system = debian_12(*sys.argv[2:])
-    make_venv(Path(sys.argv[1]), system, "3.11", with_system_packages=len(sys.argv) > 2)
-    byte_compile(pythons.find("3.11"), *system.glob("usr/lib/python3*"))

@@ -21,9 +21,10 @@ def attempt(wheelhouse: Path, version: str) -> str:
     system = systems.SYSTEMS.get(version)
     if system is None:
         return f"NOT RUN, because there is no s390x Python {version} to fetch."
-    if missing := [name for name in ("qemu-s390x", *system.programs) if not shutil.which(name)]:
+    if missing := [name for name in system.programs if not shutil.which(name)]:
         return f"NOT RUN, because this machine lacks {' and '.join(missing)}."
     try:
+        systems.qemu()
         root = system.unpack()
     except BuildError as error:
         return f"NOT RUN, because {error}"
