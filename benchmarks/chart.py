@@ -1,9 +1,9 @@
-"""Draws docs/performance.svg from the pipeline tables in docs/performance.md."""
+"""Draws the chart in docs/reference/performance.md from the pipeline tables there."""
 
 import re
 from pathlib import Path
 
-DOCS = Path(__file__).resolve().parents[1] / "docs"
+DOCS = Path(__file__).resolve().parents[1] / "docs/reference"
 PANELS = {
     "million instructions per word": "Emulated s390x: times fewer instructions than stock",
     "words per second": "x86: times as fast as stock at its best",

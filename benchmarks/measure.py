@@ -75,7 +75,7 @@ def verdict(met):
 
 
 def print_table(rows):
-    """As Markdown, ready for docs/performance.md."""
+    """As Markdown, ready for docs/reference/performance.md."""
     header, *body = rows
     print()
     for row in (header, ["---"] * len(header), *body):

@@ -1,4 +1,4 @@
-"""Compares upstream releases with the logic that we have read. `ci/fingerprints` runs it."""
+"""Compares upstream releases with the logic that we have read. The task `fingerprints` runs it."""
 
 import argparse
 import difflib

@@ -5,33 +5,51 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 2 * * *"
   workflow_dispatch:
 
 permissions:
   contents: read
 
 jobs:
-  scripts:
+  plan:
     runs-on: ubuntu-24.04
-    # The emulated tests need Debian 12's packages and its Python 3.11.
+    outputs:
+      commands: ${{ steps.list.outputs.commands }}
+    steps:
+      - uses: actions/checkout@v4
+      # The gate on every change. At night, and on request, each nightly task and the wheelhouse too.
+      - id: list
+        env:
+          IS_NIGHTLY: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
+        run: |
+          commands=$(ci/nox --list --json -t nightly | jq -c --argjson all "$IS_NIGHTLY" \
+            '[".ci/run"] + if $all then ["ci/wheelhouse"] + map("ci/nox -s " + .session) else [] end')
+          echo "commands=$commands" >>"$GITHUB_OUTPUT"
+
+  tasks:
+    needs: plan
+    runs-on: ubuntu-24.04
+    # The emulated tests need Debian's packages.
     container: debian:12
-    timeout-minutes: 120
+    timeout-minutes: 180
     strategy:
       fail-fast: false
       matrix:
-        script: [.ci/run, ci/test-s390x-slow, ci/test-bundle, ci/test-versions, ci/test-upstream, ci/test-pytorch, ci/test-pipelines, ci/wheelhouse]
+        command: ${{ fromJSON(needs.plan.outputs.commands) }}
     env:
       ENDIAN_SAFE_CACHE: /var/cache/thinc-endian-safe
     steps:
-      - run: apt-get update && apt-get install -y build-essential git python3-dev python3-venv qemu-user zstd
+      - run: apt-get update && apt-get install -y build-essential git python3-dev python3-venv zstd
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/cache@v4
         with:
           path: /var/cache/thinc-endian-safe/wheelhouse/wheels
           key: s390x-wheels-${{ hashFiles('deploy/**') }}
-      - run: ${{ matrix.script }}
-      - if: matrix.script == 'ci/wheelhouse'
+      - run: ${{ matrix.command }}
+      - if: matrix.command == 'ci/wheelhouse'
         uses: actions/upload-artifact@v4
         with:
           name: wheelhouse-s390x

@@ -1,0 +1,52 @@
+"""Runs a script from benchmarks/, with the environments and the helpers that it needs."""
+
+import os
+import re
+from pathlib import Path
+
+from . import REPO, emulation
+from . import environments as envs
+from .steps import Word, run, scratch
+from .tasks import one_of
+
+# nox moves to the project's folder, but a file of texts is named from the caller's.
+_CALLERS_FOLDER = Path(os.environ.get("PWD", REPO))
+
+
+def measure(*words: str) -> None:
+    is_emulated = words[:1] == ("--s390x",)
+    name, *arguments = words[is_emulated:] or [""]
+    known = sorted({path.stem for path in REPO.glob("benchmarks/*.py")} - {"measure"})
+    names = [one_of(name, *known)] if name else ["gemm", "pipeline"]
+    # These would keep OpenBLAS from its best kernel.
+    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(variable, None)
+    with scratch() as work:
+        python, variables = (_emulated if is_emulated else _native)(work, name == "transformer")
+        if name == "transformer":
+            variables["PYTHONPATH"] = envs.pipelines("en_core_web_trf")
+        for each in names:
+            script = REPO / f"benchmarks/{each}.py"
+            run(python, script, *arguments, cwd=_CALLERS_FOLDER, quiet=False, **variables)
+
+
+def _emulated(work: Path, with_transformer: bool) -> tuple[Path, dict[str, Word]]:
+    python = emulation.counting(emulation.plugins() if with_transformer else emulation.usual())
+    print("Guest instructions under emulation. These are not timings of IBM Z.", flush=True)
+    return python, {"INSTRUCTION_COUNTS": work, "QEMU_PLUGIN": _library("count_instructions", work)}
+
+
+def _native(work: Path, with_transformer: bool) -> tuple[Path, dict[str, Word]]:
+    cpuinfo = Path("/proc/cpuinfo").read_text()
+    print(*re.findall(r"^(?:model name|processor 0).*", cpuinfo, re.M)[:1], flush=True)
+    variables: dict[str, Word] = {}
+    if "avx2" in cpuinfo.split():
+        variables = {"FMA_PEAK": _library("fma_peak", work), "AVX2_BLIS": envs.avx2_blis()}
+    if with_transformer:
+        return envs.plugins(), variables | {"STOCK_PYTHON": envs.pytorch()}
+    return envs.native(), variables
+
+
+def _library(name: str, work: Path) -> Path:
+    run("cc", "-O2", "-shared", "-fPIC", "-o", work / f"{name}.so", f"benchmarks/{name}.c")
+    return work / f"{name}.so"

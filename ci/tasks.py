@@ -1,0 +1,41 @@
+"""Declares a task to nox, with the rules that hold for all of them."""
+
+import inspect
+from collections.abc import Callable
+
+import nox
+
+from wheelhouse.common import BuildError
+
+TAGS = ("gate", "nightly", "release")
+Task = Callable[..., None]
+
+
+def task(tag: str) -> Callable[[Task], Task]:
+    """The words after `--` become the function's arguments, so it refuses any that it lacks."""
+
+    def declare(function: Task) -> Task:
+        def perform(session: nox.Session) -> None:
+            try:
+                inspect.signature(function).bind(*session.posargs)
+            except TypeError:
+                session.error(f"it does not take the arguments {' '.join(session.posargs)}")
+            try:
+                # nox passes over a misspelt tag if another is right.
+                for asked in session._runner.global_config.tags or ():
+                    one_of(asked, *TAGS)
+                function(*session.posargs)
+            except BuildError as error:
+                session.error(str(error))
+
+        perform.__doc__ = function.__doc__
+        name = function.__name__.replace("_", "-")
+        return nox.session(perform, name=name, tags=[tag], python=False, default=tag == "gate")
+
+    return declare
+
+
+def one_of(word: str, *known: str) -> str:
+    if word not in known:
+        raise BuildError(f"{word!r} is not one of {', '.join(known)}")
+    return word
