@@ -1,4 +1,4 @@
-"""Runs the manual's examples, and checks what it refers to."""
+"""Runs the manual's examples, and checks what they print and what it refers to."""
 
 import re
 import shlex
@@ -8,46 +8,87 @@ import pytest
 from support import handmade
 from support.command import endian_safe
 from support.corpus import annotated_docs
-from support.helpers import BIG_ENDIAN, TESTS
-from support.manual import blocks
+from support.helpers import BIG_ENDIAN
+from support.manual import DOCS, PAGES, ROOT, assert_shown, examples
 from thinc_endian_safe.hooks.registry import HOOKS
 
-ROOT = TESTS.parent
-PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted(ROOT.glob("docs/*.md"))]
-NEED_NO_CLUSTER = [page for page in PAGES if page.name != "clusters.md"]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# These need both hosts, so tests/exchange follows them. tests/tasks has the scripts' commands.
+FOLLOWED_ELSEWHERE = [DOCS / "tutorial.md", DOCS / "how-to/audit.md", DOCS / "how-to/clusters.md"]
 
 
-@pytest.mark.skipif(
-    BIG_ENDIAN, reason="loading a pipeline for each example is slow under emulation"
-)
-@pytest.mark.parametrize("page", NEED_NO_CLUSTER, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch, vocab):
+def our_commands(example):
+    lines = example.code.replace("&&", "\n").splitlines() * (example.language == "sh")
+    words = (shlex.split(line, comments=True) for line in lines)
+    return [arguments for program, *arguments in words if program == "endian-safe"]
+
+
+def runnable(page):
+    return [each for each in examples(page) if each.language == "python" or our_commands(each)]
+
+
+def is_about_s390x(example):
+    return "s390x, big-endian" in (example.shown or "")
+
+
+def each_of(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+OTHER_PAGES = [page for page in PAGES if page not in FOLLOWED_ELSEWHERE]
+
+
+@pytest.mark.skipif(BIG_ENDIAN, reason="loading pipelines is slow under emulation")
+@each_of(filter(runnable, OTHER_PAGES))
+def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, vocab, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "texts.txt").write_text("The loan was approved.\n")
     (tmp_path / "old-corpora").mkdir()
     corpus = handmade.packed(handmade.docbin_message(annotated_docs(vocab, 2), "big"))
     (tmp_path / "old-corpora/train.spacy").write_bytes(corpus)
 
-    exec("\n".join(blocks(page, "python")), {})
-    for line in "".join(blocks(page, "sh")).splitlines():
-        for program, *arguments in (shlex.split(part, comments=True) for part in line.split("&&")):
-            if program == "endian-safe":
-                # The manual shows `inspect` finding a big-endian file.
-                endian_safe(*arguments, expect=int(arguments[0] == "inspect"))
-            else:  # Scripts and installs have checks of their own.
-                assert program == "pip" or (ROOT / program).is_file()
+    scope = {}
+    for example in runnable(page):
+        if example.language == "python":
+            assert example.shown or "assert " in example.code, "this example proves nothing"
+            exec(example.code, scope)
+            printed = capsys.readouterr().out
+        for arguments in our_commands(example):
+            # The manual shows `inspect` finding a big-endian file.
+            printed = endian_safe(*arguments, expect=int(arguments[0] == "inspect"))
+        if example.shown and not is_about_s390x(example):
+            assert_shown(example.shown, printed)
 
 
-@each_page
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf8")):
-        text = ((page.parent / target) if target else page).read_text("utf8")
-        titles = re.findall(r"^#+ (.*)", text, re.M)
-        headings = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
-        assert not anchor or anchor in headings
+@pytest.mark.skipif(not BIG_ENDIAN, reason="it is what s390x prints")
+def test_commands_print_on_s390x_what_is_shown(activate):
+    activate("auto")
+    (example,) = (each for page in OTHER_PAGES for each in examples(page) if is_about_s390x(each))
+    assert_shown(example.shown, endian_safe(*our_commands(example)[-1]))
+
+
+def test_no_output_is_shown_that_is_never_compared():
+    for page in OTHER_PAGES:
+        assert {each for each in examples(page) if each.shown} <= set(runnable(page)), page
+
+
+def test_an_output_must_be_whole_and_in_order():
+    assert_shown("Host   x86\n...\nPASS", "Host x86\nKernel avx2\nPASS\n")
+    for printed in ("Host x86\nFAIL", "PASS\nHost x86", "Host x86\nPASS\nmore"):
+        with pytest.raises(AssertionError):
+            assert_shown("Host   x86\n...\nPASS", printed)
+
+
+def test_links_lead_somewhere_and_the_readme_leads_to_every_page():
+    reached = {}
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf8")):
+            target = (page.parent / name).resolve() if name else page
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf8"), re.M)
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
+            assert not anchor or anchor in anchors, f"{page} links to {name}#{anchor}"
+            reached.setdefault(page, set()).add(target)
+    assert reached[PAGES[0]] >= set(PAGES[1:])
 
 
 def test_every_hook_is_described():
-    described = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/hooks.md").read_text("utf8"), re.M)
-    assert sorted(described) == sorted(hook.name for hook in HOOKS)
+    page = (DOCS / "reference/hooks.md").read_text("utf8")
+    assert sorted(re.findall(r"^\| `(\w+)` \|", page, re.M)) == sorted(hook.name for hook in HOOKS)

@@ -1,8 +1,6 @@
 """The hooks go in whatever is imported first, and from however many threads."""
 
-import importlib.util
 import os
-import pkgutil
 from pathlib import Path
 
 import pytest
@@ -101,20 +99,19 @@ def test_loading_the_hooks_imports_no_library_that_they_patch():
 @pytest.mark.skipif(BIG_ENDIAN, reason="a process for each module is slow under emulation")
 def test_hooks_go_in_whichever_of_our_modules_is_imported_first():
     root = Path(thinc_endian_safe.__file__).parent
-    need_extras = {"hdf5", "matlab", "onnx"}
-    if not importlib.util.find_spec("h5py"):
-        need_extras |= {"hdf5_datasets", "hdf5_links", "keras", "matlab_hdf5"}
-    names = [
-        each.name
-        for each in pkgutil.walk_packages([str(root)], "thinc_endian_safe.")
-        if "__" not in each.name and each.name.rpartition(".")[2] not in need_extras
-    ]
+    # The lint keeps the hooks from importing these parts, so they never meet one half-imported.
+    # To them, any module there is like a user's program, and one of each part stands for it.
+    above_the_hooks = ("check", "weights", "files", "audit", "cli")
+    names = ["check.checking", "weights", "files.examine", "audit.observing.observe", "cli"]
+    for path in sorted(root.rglob("*.py")):
+        name = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+        names += [name] * ("__" not in name and not name.startswith(above_the_hooks))
     # One process forks for each name. It loads first what is slow and is not ours to patch.
     code = """
 import importlib, os, sys, numpy, numpy.typing, typer
 for name in sys.argv[1:]:
     if not (child := os.fork()):
-        importlib.import_module(name)
+        importlib.import_module(f"thinc_endian_safe.{name}")
         if {"thinc", "srsly"} & set(sys.modules):
             from thinc.api import get_current_ops
             from thinc_endian_safe.hooks import installer
@@ -123,7 +120,7 @@ for name in sys.argv[1:]:
         os._exit(0)
     assert os.waitpid(child, 0)[1] == 0, name
 """
-    assert "thinc_endian_safe.backend.ops" in names
+    assert "backend.ops" in names
     run(*STRICT, "-c", code, *names, **SELECTED)
 
 

@@ -150,6 +150,8 @@ def test_digests_keep_a_record_small(tmp_path, vocab):
         ("s390x", {"/proc/cpuinfo": "vendor_id : GenuineIntel"}, True),
         ("s390x", {"/proc/sys/kernel/arch": "aarch64\n"}, True),
         ("s390x", {"/proc/sysinfo": "Manufacturer:         QEMU\n"}, True),
+        ("s390x", {"/proc/cpuinfo": "bogomips per cpu: 13370.00\n"}, True),
+        ("s390x", {"/proc/cpuinfo": "bogomips per cpu: 3241.00\n"}, None),
         ("s390x", {"/proc/sysinfo": "Manufacturer:         IBM\n"}, None),
         ("x86_64", {"/proc/cpuinfo": "vendor_id : AuthenticAMD"}, None),
     ],

@@ -5,9 +5,11 @@ import pytest
 from thinc.layers import layernorm
 
 import thinc_endian_safe
+from support.changed_upstream import copy_of_ours
 from support.command import endian_safe
 from support.helpers import BIG_ENDIAN, run
 from thinc_endian_safe import EndianSafeOps, _kernels
+from thinc_endian_safe.check import host
 from thinc_endian_safe.hooks.registry import HOOKS
 
 
@@ -48,3 +50,20 @@ def test_another_build_of_srsly_gets_a_note_and_passes(monkeypatch):
 def test_a_bad_setting_is_bad_input(monkeypatch):
     monkeypatch.setenv("THINC_ENDIAN_SAFE", "maybe")
     assert "must be auto, on or off" in endian_safe("check", expect=2)
+
+
+def test_the_source_digest_follows_the_code_and_not_where_it_is(tmp_path, monkeypatch):
+    installed, copy = host.source_digest(), copy_of_ours(tmp_path)
+    monkeypatch.setattr(host, "__file__", str(copy / "check/host.py"))
+    digest = host.source_digest.__wrapped__
+    for compiled in [*copy.rglob("*.pyc"), *copy.glob("*.so")]:
+        compiled.unlink()
+    seen = [digest()]
+    assert seen == [installed]
+    for name in ("hooks/byte_order/ngrams.py", "fingerprints.json", "check/data/kb.bin"):
+        (copy / name).write_bytes((copy / name).read_bytes() + b" ")
+        seen.append(digest())
+    monkeypatch.setattr(_kernels, "SOURCE_DIGEST", "of other kernels")
+    assert len({*seen, digest()}) == 5
+    (copy / "__init__.py").unlink()
+    assert digest() is None

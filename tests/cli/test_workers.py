@@ -1,9 +1,11 @@
 """Processes and Dask workers give the record and the verdict of one process, or an error."""
 
+import shutil
 from concurrent import futures
 
 import pytest
 
+from support.changed_upstream import copy_of_ours
 from support.cluster import cluster
 from support.command import endian_safe
 from support.components import FATAL
@@ -98,3 +100,16 @@ def test_a_worker_that_is_unlike_the_others_is_named(custom, recorded, tmp_path)
         assert "differ in the backend" in said
         said = endian_safe("verify", "absent", recorded[1], "--scheduler", address, expect=2)
         assert "on the worker tcp://127.0.0.1" in said and "cannot load the pipeline" in said
+
+
+def test_a_worker_with_other_source_or_of_the_first_release_is_named(custom, recorded, tmp_path):
+    edited, older = copy_of_ours(tmp_path / "edited"), copy_of_ours(tmp_path / "older")
+    with (edited / "byteorder.py").open("a") as file:
+        file.write("# Changed on this worker alone.\n")
+    shutil.rmtree(older / "audit")
+    workers = [ON | {"PYTHONPATH": each.parent} for each in (edited, older)]
+    with cluster(tmp_path / "dask", ON, *workers) as (address, processes):
+        verify = ("verify", *custom, recorded[1], "--scheduler", address)
+        assert "another release of thinc-endian-safe" in endian_safe(*verify, expect=2)
+        processes[-1].kill()
+        assert "differ in the source of thinc-endian-safe" in endian_safe(*verify, expect=2)

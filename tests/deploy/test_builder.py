@@ -1,4 +1,4 @@
-"""The wheelhouse that `ci/test-wheelhouse` has built, and builds that must be refused."""
+"""The wheelhouse that the task `builder-s390x` has built, and builds that must be refused."""
 
 import hashlib
 import io

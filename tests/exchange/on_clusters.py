@@ -1,4 +1,4 @@
-"""For `ci/test-clusters`: the manual's recipes, on s390x workers that have no start-up file."""
+"""For the task `clusters`: the manual's recipes, on s390x workers that have no start-up file."""
 
 import json
 import os
@@ -31,7 +31,7 @@ def annotate(texts, annotate=annotate):
 @pytest.fixture
 def expected(tmp_path, vocab):
     names = ("serving.py", "on_dask.py", "on_spark.py")
-    for name, code in zip(names, blocks(DOCS / "clusters.md", "python"), strict=True):
+    for name, code in zip(names, blocks(DOCS / "how-to/clusters.md", "python"), strict=True):
         (tmp_path / name).write_text(code)
     write_texts(tmp_path / "texts.txt", vocab, 30)
     printed = hosts.stock_x86("-c", ON_STOCK, cwd=tmp_path).stdout

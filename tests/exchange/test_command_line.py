@@ -8,9 +8,10 @@ import spacy
 from support import components, hosts
 from support.artifacts import ARTIFACTS, PICKLERS
 from support.cluster import cluster
-from support.manual import DOCS, blocks
+from support.manual import DOCS, assert_shown, examples
 from support.saved_pipelines import add, copy_with_changed_weight, copy_with_components, write_texts
 from thinc_endian_safe.check import cases
+from thinc_endian_safe.cli.audit import _show_verification
 
 
 def endian_safe(host, *arguments, **options):
@@ -25,9 +26,11 @@ def record_on_x86(nlp, folder):
     return folder / "pipeline", folder / "record"
 
 
-def test_the_manuals_two_lines_pass_from_any_x86_and_a_changed_weight_is_traced(tmp_path, vocab):
-    lines = blocks(DOCS / "audit.md", "sh")[0].splitlines()
-    record, verify = (shlex.split(line)[1:] for line in lines)
+def test_the_manuals_lines_pass_from_any_x86_and_a_changed_weight_is_traced(
+    tmp_path, vocab, capsys
+):
+    (example,) = examples(DOCS / "how-to/audit.md")
+    record, verify = (shlex.split(line)[1:] for line in example.code.splitlines())
     write_texts(tmp_path / "texts.txt", vocab, 8)
     recorded = endian_safe(hosts.other_x86, *record, cwd=tmp_path)
     assert (recorded["runs"], recorded["host"]["backend"]) == (2, "numpy")
@@ -39,6 +42,10 @@ def test_the_manuals_two_lines_pass_from_any_x86_and_a_changed_weight_is_traced(
     )
     assert same["bits"] == {"verdict": "bit-identical", "compared_with": "reference"}
     assert same["labels"]["same"] and same["verified"]["host"]["byte_order"] == "big"
+    _show_verification(same)
+    assert_shown(example.shown, capsys.readouterr().out)
+    source, other = (same[side]["host"]["source_digest"] for side in ("recorded", "verified"))
+    assert source == other and source in (tmp_path / "report.html").read_text("utf8")
     assert "The verifying host is emulated" in (tmp_path / "report.html").read_text("utf8")
     assert different["first_divergence"]["layer"] == "maxout"
     assert different["changed_parameters"] == [different["first_divergence"]["path"] + ".W"]

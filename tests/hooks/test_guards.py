@@ -3,6 +3,7 @@
 import json
 import pickle
 import warnings
+from importlib import metadata
 
 import pytest
 from thinc.api import Linear
@@ -10,6 +11,7 @@ from thinc.backends import ParamServer
 
 import thinc_endian_safe
 from support.changed_upstream import edit
+from support.command import endian_safe
 from support.helpers import BIG_ENDIAN, SELECTED, run
 from thinc_endian_safe import ByteOrderError
 from thinc_endian_safe.backend import replaced
@@ -59,6 +61,52 @@ def test_a_release_that_changes_nothing_we_replace_is_quiet(tmp_path):
     edit(tmp_path, "thinc/backends/cpu_kernels.hh")  # As in an image that was slimmed.
     report, unusual, warned = check(tmp_path, expect=0)
     assert (report["upstream_changes"], unusual, warned) == ([], {}, [])
+
+
+@pytest.fixture
+def upstream_files(monkeypatch):
+    """Maps a path to the text that the guards find there, or to None for no file."""
+    texts, installed = {}, sources.installed
+
+    def read(path):
+        if path in texts and texts[path] is None:
+            raise FileNotFoundError(path)
+        return texts.get(path) or installed(path)
+
+    monkeypatch.setattr(sources, "installed", read)
+    monkeypatch.setattr(guards, "_changed_in", guards._changed_in.__wrapped__)
+    monkeypatch.setattr(guards, "_warned_of", set())
+    yield texts
+    thinc_endian_safe.uninstall()
+
+
+@pytest.mark.slow_on_s390x
+@pytest.mark.filterwarnings("ignore:.*written for another version")
+@pytest.mark.parametrize(
+    "name, path, old, new",
+    [
+        ("_get_moments", "thinc/layers/layernorm.py", "1e-08", "1e-05"),
+        ("Ops.erf", "thinc/backends/ops.py", "a5 = 1.06", "a5 = 1.07"),
+    ],
+)
+def test_a_change_upstream_fails_check_though_every_answer_is_right(
+    upstream_files, activate, name, path, old, new
+):
+    upstream_files[path] = sources.installed(path).replace(old, new)
+    activate()
+    report = endian_safe("check", "--json", expect=1)
+    assert report["upstream_changes"] == [f"{name} in {path}"]
+    assert all(case["ok"] for case in report["checks"])
+    assert "failed" not in {hook["state"] for hook in report["hooks"]}
+
+
+def test_without_sources_only_a_release_that_we_have_read_is_trusted(upstream_files, monkeypatch):
+    path = "thinc/layers/layernorm.py"
+    upstream_files[path] = None
+    for version, is_trusted in [("8.3.4", True), ("8.3.4+rhel", True), ("8.3.99", False)]:
+        monkeypatch.setattr(metadata, "version", lambda package, version=version: version)
+        changes = guards.changed({path: "_get_moments"})
+        assert changes == ([] if is_trusted else [f"_get_moments in {path}"])
 
 
 def test_the_table_holds_exactly_what_is_guarded():

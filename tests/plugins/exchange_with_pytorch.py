@@ -1,6 +1,6 @@
 """Files between stock spaCy with PyTorch on x86, and hosts that have none, or an old one.
 
-`ci/test-pytorch` names the interpreters, and this file.
+The task `pytorch` names the interpreters, and this file.
 """
 
 import os

@@ -61,7 +61,7 @@ def test_spacy_train_works_on_a_sourced_encoder_as_the_manual_says(tmp_path):
     config["components"]["transformer"] = {"source": str(tmp_path / "source")}
     config["components"]["tagger"] = source.config["components"]["tagger"]
     del config["training"]["before_update"]
-    manual = (TESTS.parent / "docs/pipelines.md").read_text("utf8")
+    manual = (TESTS.parent / "docs/how-to/transformers.md").read_text("utf8")
     freezing = manual.partition("```ini")[2].partition("```")[0]
     (tmp_path / "config.cfg").write_text(config.to_str() + freezing)
     train(tmp_path / "config.cfg", tmp_path / "out")

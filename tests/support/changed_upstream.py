@@ -1,5 +1,6 @@
 """Copies of upstream packages with one file edited or left out, to put on PYTHONPATH."""
 
+import shutil
 from importlib import util
 from pathlib import Path
 
@@ -23,3 +24,9 @@ def edit(folder, path, old=None, new=None):
     if old is not None:
         assert old in text
         copy.write_text(text.replace(old, new), "utf8")
+
+
+def copy_of_ours(folder):
+    """This package as it is installed, to change at will."""
+    installed = Path(util.find_spec("thinc_endian_safe").origin).parent
+    return shutil.copytree(installed, folder / installed.name)

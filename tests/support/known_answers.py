@@ -1,6 +1,6 @@
 """Results whose right values, in data/known_answers.json, come from stock spaCy on AVX2 x86.
 
-Stock APIs only: `ci/fixtures/generate` runs this file there.
+Stock APIs only: the task `fixtures` runs this file there.
 """
 
 import hashlib

@@ -1,6 +1,6 @@
 """Tiny transformer pipelines that PyTorch trained and saved, and their answers. Stock APIs only.
 
-`ci/fixtures/generate` writes them.
+The task `fixtures` writes them.
 """
 
 import json
@@ -15,7 +15,7 @@ from .helpers import DATA
 
 FOLDER = DATA / "transformers"
 CURATED = ["bert", "bert-char", "roberta", "camembert", "xlmr", "albert"]
-HUGGING_FACE = ["hf-bert", "hf-roberta", "hf-xlm-roberta", "hf-distilbert"]
+HUGGING_FACE = ["hf-bert", "hf-roberta", "hf-xlm-roberta", "hf-camembert", "hf-distilbert"]
 FAMILIES = CURATED + HUGGING_FACE
 TEXTS = [
     "Ada wired the loans in Lisbon .",

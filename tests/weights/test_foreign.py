@@ -1,4 +1,4 @@
-"""Files that other libraries wrote. `ci/fixtures/generate weights` makes them."""
+"""Files that other libraries wrote. The task `fixtures` makes them."""
 
 import json
 import os

@@ -2,7 +2,7 @@
 
 `fingerprints.json` holds the fingerprint of that logic in each release that we have read, and a
 digest of each whole file, which spares most imports the parsing.
-`ci/fingerprints` adds a release to it.
+The task `fingerprints` adds a release to it.
 """
 
 import functools

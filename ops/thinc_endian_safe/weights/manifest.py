@@ -1,4 +1,4 @@
-"""The JSON that a saved file carries beside its arrays. docs/weights.md describes its fields."""
+"""The JSON that a saved file carries beside its arrays, as in docs/reference/weights.md."""
 
 import hashlib
 import json

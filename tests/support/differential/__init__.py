@@ -6,7 +6,7 @@ Stock APIs only. `python -m support.differential FILE` writes what this interpre
 import numpy
 
 REFUSED = numpy.array("refused")
-# docs/arithmetic.md says why these are not stock's bits. They must still be close.
+# docs/reference/arithmetic.md says why these are not stock's bits. They must still be close.
 INEXACT = ("clip_gradient", "gelu_approx", "backprop_gelu_approx", "sechsq", "logloss")
 
 

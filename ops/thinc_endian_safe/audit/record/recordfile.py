@@ -1,7 +1,7 @@
 """The record file: a magic line, then frames, each a length and a zlib stream of msgpack.
 
 The first frame is the header and the last is the trailer. Those between are batches.
-docs/record-format.md describes their fields. Batches are packed and unpacked by the workers.
+docs/reference/record-format.md describes their fields. The workers pack and unpack batches.
 """
 
 import hashlib

@@ -1,4 +1,4 @@
-"""Reads the texts to record, in the forms that docs/texts.md describes."""
+"""Reads the texts to record, in the forms that docs/reference/texts.md describes."""
 
 from collections.abc import Iterator
 from pathlib import Path
