@@ -38,7 +38,7 @@ OTHER_PAGES = [page for page in PAGES if page not in FOLLOWED_ELSEWHERE]
 
 
 @pytest.mark.skipif(BIG_ENDIAN, reason="loading pipelines is slow under emulation")
-@each_of(filter(runnable, OTHER_PAGES))
+@each_of([page for page in OTHER_PAGES if runnable(page)])
 def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, vocab, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "old-corpora").mkdir()

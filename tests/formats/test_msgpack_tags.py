@@ -16,7 +16,8 @@ def test_each_plain_value_is_stepped_over_whole():
     values = [None, False, True, 1.5, *NUMBERS]
     for size in SIZES:
         values += ["x" * size, b"\xc6" * size, msgpack.ExtType(7, b"\xc6" * size)]
-    packed = [*map(msgpack.packb, values), msgpack.packb(1.5, use_single_float=True)]
+    packed = [msgpack.packb(value, use_bin_type=True) for value in values]
+    packed.append(msgpack.packb(1.5, use_single_float=True))
     assert {each[0] for each in packed} == set(range(256)) - {
         *range(0x80, 0xA0),  # Containers
         *range(0xDC, 0xE0),

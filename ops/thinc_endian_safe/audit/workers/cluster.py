@@ -105,6 +105,7 @@ def _is_lost_connection(error: BaseException) -> bool:
 
 
 def cause(error: BaseException) -> str:
-    if isinstance(error, ModuleNotFoundError) and "thinc_endian_safe" in str(error):
+    # By its text, since Dask hands some errors on as a plain Exception.
+    if "No module named 'thinc_endian_safe" in str(error):
         return f"it has another release of thinc-endian-safe, or none. Install {__version__} there"
     return f"{type(error).__name__}: {error}".rstrip(":. ")
