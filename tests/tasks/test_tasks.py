@@ -19,7 +19,9 @@ def run(*command, **options):
     return done.returncode, done.stdout + done.stderr
 
 
-TASKS = {each["session"]: each for each in json.loads(run("ci/nox", "--list", "--json")[1])}
+# With no selection, the JSON holds only the default tasks.
+LISTED = run("ci/nox", "--list", "--json", "-k", "not nothing")[1]
+TASKS = {each["session"]: each for each in json.loads(LISTED)}
 MANUAL = "\n".join(page.read_text("utf8") for page in PAGES)
 
 
