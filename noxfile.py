@@ -154,7 +154,7 @@ def cpus() -> None:
 @task("gate")
 def compilers() -> None:
     """Builds the sdist with GCC and Clang, hardened, for z196 to z16, and runs its kernels."""
-    need_debian("gcc-s390x-linux-gnu", "libc6-dev-s390x-cross", "clang-19")
+    need_debian("gcc-s390x-linux-gnu", "libc6-dev-s390x-cross", f"clang-{kernels.LLVM}")
     qemu = emulation.qemu(), "-cpu", "max"
     for driver in kernels.hardened_drivers():
         for kernel_set in ("z14", "portable"):
@@ -305,7 +305,7 @@ def bundle() -> None:
 
 @task("release")
 def wheelhouse(*options: str) -> None:
-    """Builds the wheels for IBM Z, as `ci/wheelhouse`. Arguments go to the builder."""
+    """Builds the wheels for IBM Z. Arguments go to deploy/build-wheelhouse."""
     run(emulation.builder(), *options)
 
 
@@ -341,12 +341,13 @@ def benchmark(*arguments: str) -> None:
 def power_gemm() -> None:
     """Counts gemm's instructions on emulated POWER."""
     compilers = "gcc-powerpc64-linux-gnu", "gcc-powerpc64le-linux-gnu"
-    need_debian("qemu-user", *compilers, "libc6-dev-ppc64-cross", "libc6-dev-ppc64el-cross")
+    emulation.need_qemu_with_plugins()
+    need_debian(*compilers, "libc6-dev-ppc64-cross", "libc6-dev-ppc64el-cross")
     run("benchmarks/power-gemm")
 
 
 @task("release")
 def z14_cycles() -> None:
     """Has llvm-mca estimate the cycles of gemm's inner loop on a z14."""
-    need_debian("gcc-s390x-linux-gnu", "libc6-dev-s390x-cross", "llvm-19")
-    run("benchmarks/z14-cycles")
+    need_debian("gcc-s390x-linux-gnu", "libc6-dev-s390x-cross", f"llvm-{kernels.LLVM}")
+    run("benchmarks/z14-cycles", f"llvm-mca-{kernels.LLVM}")

@@ -1,11 +1,12 @@
 """The environments on emulated s390x, installed from the wheels that we ship."""
 
 import os
+import platform
 import shutil
 from pathlib import Path
 
 from wheelhouse import pythons, systems
-from wheelhouse.common import locked, sha256
+from wheelhouse.common import BuildError, locked, sha256
 
 from . import CACHE, REPO, environments
 from .environments import PYPROJECT, PYTHON, group, site_packages
@@ -102,9 +103,15 @@ def bare() -> Path:
     return folder / "bin/python"
 
 
-def counting(python: Path) -> Path:
-    """The same environment under Debian 12's QEMU, since a static one cannot load a plugin."""
+def need_qemu_with_plugins() -> None:
+    if platform.freedesktop_os_release().get("VERSION_CODENAME") != "bookworm":
+        raise BuildError("counting instructions needs Debian 12, whose QEMU can load a plugin")
     need_debian("qemu-user")
+
+
+def counting(python: Path) -> Path:
+    """The same environment under an emulator that can count its instructions."""
+    need_qemu_with_plugins()
     return python.with_name("counting-python")
 
 

@@ -18,9 +18,10 @@ from .steps import UV, Word, cached, files, run, side_by_side
 _KERNELS = REPO / "cython_src/kernels"
 _CASES = ("hashing", "ngrams", "gemm", "embedding", "layer_norm", "activations", "adam")
 _BASELINES = ("z196", "zEC12", "z13", "z14", "z15", "z16")
+LLVM = 19
 _S390X_COMPILERS = {
     "gcc": "s390x-linux-gnu-gcc -flto=auto -ffat-lto-objects",
-    "clang": "clang-19 --target=s390x-linux-gnu",
+    "clang": f"clang-{LLVM} --target=s390x-linux-gnu",
 }
 # What Red Hat's, SUSE's and Ubuntu's Pythons pass on to the extensions that they build.
 _HARDENING = (

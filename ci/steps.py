@@ -42,8 +42,7 @@ def run(*command: Word, cwd: Path = REPO, quiet: bool = False, **variables: Word
 def pytest(python: Path, *arguments: Word, hold_output: bool = False, **variables: Word) -> None:
     """Fails too if no test ran. pytest itself is content when it has skipped them all."""
     with scratch() as folder:
-        options = "-q", "-p", "no:cacheprovider", f"--junit-xml={folder}/results.xml"
-        command = python, "-m", "pytest", *options, *arguments
+        command = python, "-m", "pytest", "-q", f"--junit-xml={folder}/results.xml", *arguments
         print(run(*command, cwd=REPO, quiet=hold_output, **variables), end="", flush=True)
         cases = (
             case

@@ -1,7 +1,9 @@
 """Declares a task to nox, with the rules that hold for all of them."""
 
 import inspect
+import sys
 from collections.abc import Callable
+from typing import Any
 
 import nox
 
@@ -21,9 +23,7 @@ def task(tag: str) -> Callable[[Task], Task]:
             except TypeError:
                 session.error(f"it does not take the arguments {' '.join(session.posargs)}")
             try:
-                # nox passes over a misspelt tag if another is right.
-                for asked in session._runner.global_config.tags or ():
-                    one_of(asked, *TAGS)
+                _refuse_what_nox_passes_over(session._runner.global_config)
                 function(*session.posargs)
             except BuildError as error:
                 session.error(str(error))
@@ -33,6 +33,14 @@ def task(tag: str) -> Callable[[Task], Task]:
         return nox.session(perform, name=name, tags=[tag], python=False, default=tag == "gate")
 
     return declare
+
+
+def _refuse_what_nox_passes_over(asked: Any) -> None:
+    for tag in asked.tags or ():
+        one_of(tag, *TAGS)
+    words = sys.argv[: len(sys.argv) - len(asked.posargs)]
+    if (asked.tags or asked.keywords) and {"-s", "--session", "--sessions"} & set(words):
+        raise BuildError("-s cannot go with -k or -t. Put a task's own arguments after --")
 
 
 def one_of(word: str, *known: str) -> str:

@@ -4,12 +4,14 @@ import re
 import shlex
 
 import pytest
+import typer
 
 from support import handmade
 from support.command import endian_safe
 from support.corpus import annotated_docs
 from support.helpers import BIG_ENDIAN
 from support.manual import DOCS, PAGES, ROOT, assert_shown, examples
+from thinc_endian_safe.cli import app
 from thinc_endian_safe.hooks.registry import HOOKS
 
 # These need both hosts, so tests/exchange follows them. tests/tasks has the scripts' commands.
@@ -63,6 +65,14 @@ def test_commands_print_on_s390x_what_is_shown(activate):
     activate("auto")
     (example,) = (each for page in OTHER_PAGES for each in examples(page) if is_about_s390x(each))
     assert_shown(example.shown, endian_safe(*our_commands(example)[-1]))
+
+
+def test_the_commands_for_a_cluster_parse():
+    program = typer.main.get_command(app)
+    (example,) = filter(our_commands, examples(DOCS / "how-to/clusters.md"))
+    for name, *arguments in our_commands(example):
+        given = program.commands[name].make_context(name, arguments).params
+        assert given["scheduler"] or given["workers"] > 1
 
 
 def test_no_output_is_shown_that_is_never_compared():

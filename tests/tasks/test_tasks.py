@@ -30,12 +30,23 @@ def test_each_task_is_explained_and_has_one_tag():
     assert all(task["description"] for task in TASKS.values())
 
 
+def test_the_ci_runs_every_gate_task_once():
+    script, ran = (ROOT / ".ci/run").read_text(), []
+    for short in re.findall(r"^ci/test\S*", script, re.M):
+        ran += re.findall(r"nox\" -s (\S+)", (ROOT / short).read_text())
+    for words in re.findall(r"^ci/nox ([^>\n]*)", script, re.M):
+        listed = run("ci/nox", "--list", "--json", *shlex.split(words))[1]
+        ran += [each["session"] for each in json.loads(listed)]
+    assert sorted(ran) == sorted(name for name in TASKS if TASKS[name]["tags"] == ["gate"])
+
+
 @pytest.mark.parametrize(
     "words, culprit",
     [
         ("-s plugins-nativ", "plugins-nativ"),
         ("-s plugins-native nativ", "nativ"),
         ("-s plugins-native -- nativ", "nativ"),
+        ("-s plugins-nativ -k z14", "-s cannot go with -k"),
         ("-t nighty", "Tag selection"),
         ("-t release nighty -k z14", "nighty"),
         ("-s fixtures -- transformer", "'transformer' is not one of"),
