@@ -69,6 +69,7 @@ def _test_on_s390x(marks: str) -> None:
         partial(pytest, usual, "-m", marks, hold_output=True),
         partial(pytest, native, "-m", marks, "tests/exchange", hold_output=True, **hosts),
         partial(pytest, numpy1, "-m", marks, *with_numpy1, hold_output=True),
+        at_once=3,  # One that waited for a core would end alone, with the others idle.
     )
 
 

@@ -53,9 +53,9 @@ def pytest(python: Path, *arguments: Word, hold_output: bool = False, **variable
             raise BuildError(f"no test ran with {python}")
 
 
-def side_by_side(*jobs: Callable[[], object]) -> None:
+def side_by_side(*jobs: Callable[[], object], at_once: int | None = None) -> None:
     """Every job runs to its end, even if another fails."""
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(at_once or os.cpu_count()) as pool:
         futures = [pool.submit(job) for job in jobs]
     if errors := [str(error) for future in futures if (error := future.exception())]:
         raise BuildError("\n".join(errors))
