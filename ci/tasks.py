@@ -1,7 +1,6 @@
 """Declares a task to nox, with the rules that hold for all of them."""
 
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -38,8 +37,7 @@ def task(tag: str) -> Callable[[Task], Task]:
 def _refuse_what_nox_passes_over(asked: Any) -> None:
     for tag in asked.tags or ():
         one_of(tag, *TAGS)
-    words = sys.argv[: len(sys.argv) - len(asked.posargs)]
-    if (asked.tags or asked.keywords) and {"-s", "--session", "--sessions"} & set(words):
+    if asked.sessions and (asked.tags or asked.keywords):
         raise BuildError("-s cannot go with -k or -t. Put a task's own arguments after --")
 
 
