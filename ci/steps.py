@@ -43,6 +43,8 @@ def pytest(python: Path, *arguments: Word, hold_output: bool = False, **variable
     """Fails too if no test ran. pytest itself is content when it has skipped them all."""
     with scratch() as folder:
         command = python, "-m", "pytest", "-q", f"--junit-xml={folder}/results.xml", *arguments
+        # Compiling the tests anew for each run is slow under emulation.
+        variables = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPATH": REPO / "tests", **variables}
         print(run(*command, cwd=REPO, quiet=hold_output, **variables), end="", flush=True)
         cases = (
             case
