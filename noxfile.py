@@ -311,12 +311,6 @@ def wheelhouse(*options: str) -> None:
 
 
 @task("release")
-def fingerprints(*arguments: str) -> None:
-    """Shows what an upstream release changes: [--accept] [--again] NAME==VERSION..."""
-    run(envs.native(), "ci/fingerprints.py", *arguments)
-
-
-@task("release")
 def fixtures(kind: str = "answers", *families: str) -> None:
     """Rewrites expected values with stock libraries: [answers|weights|transformers [FAMILY...]]"""
     if one_of(kind, "answers", "weights", "transformers") == "transformers":

@@ -11,7 +11,7 @@ def run() -> None:
     from thinc_endian_safe.hooks import installer
 
     states = {status.hook.name: status.state for status in installer.status()}
-    assert set(states.values()) <= {"on", "waiting", "not needed"}, states
+    assert set(states.values()) <= {"on", "stood down", "waiting", "not needed"}, states
     assert states["layer_sums"] == "on" and thinc.api.Linear().ops.name == "endian_safe"
     main()
 

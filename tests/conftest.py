@@ -4,6 +4,7 @@ from thinc.api import get_current_ops, get_ops, set_current_ops
 
 import thinc_endian_safe
 from thinc_endian_safe import _kernels
+from thinc_endian_safe.hooks import installer
 
 pytest.register_assert_rewrite("support.helpers")
 
@@ -13,7 +14,8 @@ def activate(monkeypatch):
     """Every test starts with the backend selected. Calling this starts again with new settings."""
 
     def restart(mode="on", skip=""):
-        thinc_endian_safe.uninstall()
+        # To prove the hooks anew for each test is slow under emulation. `uninstall` forgets.
+        installer.uninstall(keep_proofs=True)
         monkeypatch.setenv("THINC_ENDIAN_SAFE", mode)
         monkeypatch.setenv("THINC_ENDIAN_SAFE_SKIP", skip)
         thinc_endian_safe.install()

@@ -10,6 +10,7 @@ __version__ = "0.2.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .backend import EndianSafeOps
+    from .check.process import require, status
     from .errors import ByteOrderError
     from .hooks.activation import adopt, install, uninstall
     from .weights import load_weights, read_weights, save_weights
@@ -22,7 +23,9 @@ __all__ = [
     "install",
     "load_weights",
     "read_weights",
+    "require",
     "save_weights",
+    "status",
     "uninstall",
 ]
 
@@ -33,7 +36,9 @@ _HOMES = {
     "install": "hooks.activation",
     "load_weights": "weights",
     "read_weights": "weights",
+    "require": "check.process",
     "save_weights": "weights",
+    "status": "check.process",
     "uninstall": "hooks.activation",
 }
 

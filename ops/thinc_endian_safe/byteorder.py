@@ -1,5 +1,6 @@
 """The one place that swaps arrays. An array that needs no swap comes back as it is."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,6 +10,8 @@ T = TypeVar("T")
 
 # The prefixes that NumPy and `struct` use for the values of `sys.byteorder`.
 PREFIX = {"little": "<", "big": ">"}
+IS_BIG_ENDIAN = sys.byteorder == "big"
+FOREIGN = "little" if IS_BIG_ENDIAN else "big"
 _CONTAINERS = (dict, list, tuple)
 
 

@@ -30,12 +30,12 @@ INLINE float gelu_slope_of(float x) {
 
 /* x tanh(ln u), where u = 1 + e^x. In this form it needs no tanh, which differs between hosts. */
 INLINE float mish_of(float x) {
-    double u = 1.0 + expf(x);
+    double u = 1.0 + exp_like_glibc(x);
     return x * (u < 1e100 ? (u - 1) * (u + 1) / (u * u + 1) : 1);
 }
 
 INLINE float mish_slope_of(float x) {
-    float e1 = expf(x), e2 = expf(2 * x), e3 = expf(3 * x);
+    float e1 = exp_like_glibc(x), e2 = exp_like_glibc(2 * x), e3 = exp_like_glibc(3 * x);
     float above = 4.0 * (x + 1) + 4 * e2 + e3 + e1 * (4.0 * x + 6), below = 2.0 * e1 + e2 + 2.0;
     return e1 * above / (below * below);
 }

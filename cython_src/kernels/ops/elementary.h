@@ -35,6 +35,30 @@ INLINE float exp_like_numpy(float x) {
     return x != x ? NAN : result;
 }
 
+/* The method and the constants are those of Arm's Optimized Routines (MIT), which glibc uses:
+ * x = (32 n + i + r) ln 2 / 32, and a cubic in r, all in double. Each step is fused as on x86.
+ * s390x rounds before it subtracts for r, and so gets other values at two inputs. */
+INLINE float exp_like_glibc(float x) {
+    static const double roots[] = {/* 2^(i / 32) */
+        0x1.0000000000000p0, 0x1.059b0d3158574p0, 0x1.0b5586cf9890fp0, 0x1.11301d0125b51p0,
+        0x1.172b83c7d517bp0, 0x1.1d4873168b9aap0, 0x1.2387a6e756238p0, 0x1.29e9df51fdee1p0,
+        0x1.306fe0a31b715p0, 0x1.371a7373aa9cbp0, 0x1.3dea64c123422p0, 0x1.44e086061892dp0,
+        0x1.4bfdad5362a27p0, 0x1.5342b569d4f82p0, 0x1.5ab07dd485429p0, 0x1.6247eb03a5585p0,
+        0x1.6a09e667f3bcdp0, 0x1.71f75e8ec5f74p0, 0x1.7a11473eb0187p0, 0x1.82589994cce13p0,
+        0x1.8ace5422aa0dbp0, 0x1.93737b0cdc5e5p0, 0x1.9c49182a3f090p0, 0x1.a5503b23e255dp0,
+        0x1.ae89f995ad3adp0, 0x1.b7f76f2fb5e47p0, 0x1.c199bdd85529cp0, 0x1.cb720dcef9069p0,
+        0x1.d5818dcfba487p0, 0x1.dfc97337b9b5fp0, 0x1.ea4afa2a490dap0, 0x1.f50765b6e4540p0,
+    };
+    if (!(x < 89 && x > -104))
+        return x < 0 ? 0 : x + INFINITY;
+    const double steps = 32 * 0x1.71547652b82fep0, rounder = 0x1.8p52;
+    double nearest = fma(steps, x, rounder) - rounder, r = fma(steps, x, -nearest);
+    double high = fma(0x1.c6af84b912394p-20, r, 0x1.ebfce50fac4f3p-13);
+    double cubic = fma(high, r * r, fma(0x1.62e42ff0c52d6p-6, r, 1));
+    int32_t step = (int32_t)nearest, half = step >> 6;
+    return cubic * roots[step & 31] * power_of_two(half) * power_of_two((step >> 5) - half);
+}
+
 /* e^x - 1, for x in (-2, 0) or [2, 44). The method and the constants are those of Sun's fdlibm,
  * which glibc used until 2.41, with no operation fused. */
 static float expm1_for_tanh(float x) {

@@ -24,7 +24,7 @@ static void lstm(const es_lstm_args *l, const float *bias, float *y) {
         for (es_size i = 0; i < count; i++, gate += GATES) {
             const float *unit_bias = bias + i % width * GATES;
             for (int g = FORGET; g < CANDIDATE; g++)
-                gate[g] = 1 / (expf(-(gate[g] + unit_bias[g])) + 1);
+                gate[g] = 1 / (exp_like_glibc(-(gate[g] + unit_bias[g])) + 1);
             gate[CANDIDATE] = tanh_like_glibc(gate[CANDIDATE] + unit_bias[CANDIDATE]);
             l->cell[i] = gate[FORGET] * l->cell[i] + gate[INPUT] * gate[CANDIDATE];
             l->cells[at + i] = l->cell[i];

@@ -4,26 +4,46 @@ The kernels are for float32. A call with other types goes on to NumpyOps.
 """
 
 import functools
+import itertools
+import logging
+import platform
+import warnings
 from typing import Any
 
 import numpy
 from numpy.typing import ArrayLike, DTypeLike
 from thinc.backends import get_ops
 
-from .. import _kernels, settings
+from .. import __version__, _kernels, settings
 from ..byteorder import is_float32, to_native
-from ..patching import guards
+from ..patching import trials
 from . import lstm, replaced, sums
 from .coercion import Array, CoercingOps, stored
 from .copying import copy_plainly
 from .sums import Axis
 
 _shared_cblas = functools.cache(_kernels.cblas)
+_instances = itertools.count()
+
+
+def _on_first_use() -> None:
+    logging.getLogger("thinc_endian_safe").info(
+        "thinc-endian-safe %s is selected on %s, with the %s kernels",
+        *(__version__, platform.machine(), _kernels.current_kernel()),
+    )
+    if changes := upstream_changes():
+        warnings.warn(
+            f"thinc-endian-safe was written for another version of Thinc: {'; '.join(changes)}. "
+            "Results may differ from this version's own. Upgrade thinc-endian-safe, or go back to "
+            "a Thinc that passes `endian-safe check`.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
 
 
 @functools.cache
-def _guard() -> None:
-    guards.warn_once("backend", replaced.upstream_changes())
+def upstream_changes() -> list[str]:
+    return replaced.upstream_changes(EndianSafeOps())
 
 
 class EndianSafeOps(CoercingOps):
@@ -38,7 +58,8 @@ class EndianSafeOps(CoercingOps):
         self, device_type: str = "cpu", device_id: int = -1, *, use_blis: bool = True
     ) -> None:
         super().__init__(device_type, device_id, use_blis=use_blis)
-        _guard()
+        if not next(_instances):
+            _on_first_use()
 
     def asarray(self, data: Any, dtype: DTypeLike | None = None) -> Array:
         if dtype is None and type(data) is numpy.ndarray:
@@ -64,7 +85,8 @@ class EndianSafeOps(CoercingOps):
         return _kernels.hash_ids(ids, seed)
 
     def ngrams(self, n: int, keys: ArrayLike) -> Array:
-        if "ngrams" in settings.skipped_hooks():
+        # A caller that orders the keys' bytes itself runs without the hook, and needs Thinc's own.
+        if "ngrams" in trials.current.get() or "ngrams" in settings.skipped_hooks():
             return super().ngrams(n, self.as_contig(self.asarray(keys, "uint64")))
         return _kernels.ngrams(n, keys)
 

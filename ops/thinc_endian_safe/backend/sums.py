@@ -56,24 +56,30 @@ def norm(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
     return numpy.sqrt(total(array * array, axis, keepdims))
 
 
-REPLACEMENTS: dict[str, Callable[..., Any]] = {
+_REPLACEMENTS: dict[str, Callable[..., Any]] = {
     "sum": total,
     "mean": mean,
     "var": variance,
     "norm": norm,
+    "reduce": total,
 }
+METHODS = " ".join(_REPLACEMENTS)
 _FUNCTIONS = (numpy.sum, numpy.mean, numpy.var, numpy.linalg.norm)
 
 
 def call_in_fixed_order(reduce: Any, *args: Any, **kwargs: Any) -> Any:
     """`reduce(*args, **kwargs)`, but ours if that is a plain float32 reduction of NumPy's."""
-    operands = args if reduce in _FUNCTIONS else (getattr(reduce, "__self__", None), *args)
+    owner, name = getattr(reduce, "__self__", None), reduce.__name__
+    operands = args if owner is numpy.add or reduce in _FUNCTIONS else (owner, *args)
+    options = {"axis": 0, **kwargs} if owner is numpy.add else dict(kwargs)
+    if len(operands) == 2 and name != "norm" and "axis" not in kwargs:
+        options["axis"], operands = operands[1], operands[:1]
     array = operands[0] if len(operands) == 1 else None
     if (
         type(array) is numpy.ndarray
         and array.dtype.char == "f"
-        and kwargs.keys() <= {"axis", "keepdims"}
-        and isinstance(kwargs.get("axis"), (int, type(None)))
+        and options.keys() <= {"axis", "keepdims"}
+        and isinstance(options.get("axis"), (int, type(None)))
     ):
-        return REPLACEMENTS[reduce.__name__](array, **kwargs)
+        return _REPLACEMENTS[name](array, **options)
     return reduce(*args, **kwargs)

@@ -78,6 +78,17 @@ def adam() -> str:
     )
 
 
+def sums() -> str:
+    """With one column, a bias's gradient is a pairwise sum, which NumPy rounds by the host."""
+    X, results = noise(150, 5), []
+    for layer in thinc.Linear(1, 5), thinc.Relu(1, 5), thinc.Mish(1, 5):
+        layer.set_param("W", noise(1, 5))
+        layer.set_param("b", noise(1))
+        layer.begin_update(X)[1](X[:, :1] / numpy.float32(7))
+        results.append(layer.get_grad("b"))
+    return digest(*results, thinc.L2Distance().get_loss(X, X / numpy.float32(3)))
+
+
 def tiny_network() -> Any:
     return thinc.chain(thinc.HashEmbed(8, 16, seed=1), thinc.Maxout(8, 8), thinc.Linear(3, 8))
 
@@ -113,6 +124,7 @@ THINC_CASES: list[Callable[[], str]] = [
     layer_norm,
     activations,
     adam,
+    sums,
     saved_model,
 ]
 SPACY_CASES: list[Callable[[], str]] = [pipeline]

@@ -23,12 +23,15 @@ def versions() -> dict[str, str | None]:
         "python": platform.python_version(),
         "numpy": numpy.__version__,
     }
-    for name in ("thinc", "spacy"):
-        try:
-            found[name] = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            found[name] = None
-    return found
+    return found | {name: _installed_version(name) for name in ("thinc", "spacy")}
+
+
+@functools.cache  # A process goes on running what it imported, whatever is installed since.
+def _installed_version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
 
 
 @functools.cache

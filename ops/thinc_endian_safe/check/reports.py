@@ -1,6 +1,6 @@
-"""What `check` prints with `--json`. Programs read these keys, so none may go or change."""
+"""What `check --json` and `status()` give. Programs read these keys, so none may go or change."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 
 class Report(TypedDict):
@@ -33,6 +33,17 @@ class CaseRow(TypedDict):
     name: str
     ok: bool
     problem: str | None
+
+
+class ProcessStatus(Report):
+    problems: list[str]
+    host: dict[str, Any]
+    versions: dict[str, str | None]
+    source_digest: str | None
+    backend: str
+    kernel: str | None
+    settings: dict[str, Any]
+    hooks: list[HookRow]
 
 
 class CheckReport(Report, Host):

@@ -51,7 +51,7 @@ def _show(report: CheckReport) -> None:
     print("\nHooks")
     print_table([(h["name"], h["state"], h["detail"]) for h in report["hooks"]], "  ")
     if report["upstream_changes"]:
-        print("\nUpstream has changed logic that this package replaces or relies on")
+        print("\nUpstream has changed what this package replaces or relies on")
         print_table([(change,) for change in report["upstream_changes"]], "  ")
     print("\nKnown answers")
     print_table(

@@ -74,6 +74,12 @@ def write(message: dict[str, Any]) -> bytes:
 def reordered(message: dict[str, Any], source: str, target: str) -> dict[str, Any]:
     if source in (target, "neutral"):
         return message
+    raw = {name for name, value in message.items() if isinstance(value, bytes)}
+    if unknown := raw - {*_WORD_SIZES, "spaces"}:
+        raise ByteOrderError(
+            f"cannot change the byte order of this DocBin: its {min(map(repr, unknown))} field is "
+            "of a kind that thinc-endian-safe does not know. Upgrade thinc-endian-safe."
+        )
     swapped = {name: swapped_words(message[name], size).data for name, size in _WORD_SIZES.items()}
     return {**message, **swapped}
 

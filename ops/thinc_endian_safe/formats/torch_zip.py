@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 import numpy
 
-from ..byteorder import PREFIX, swapped_words, to_little
+from ..byteorder import PREFIX, swapped_words
 from ..errors import ByteOrderError, UnreadableError
 from . import inert_pickle, lending, plausibility, torch_tensors
 from .inert_pickle import Name, Parsed
@@ -196,8 +196,8 @@ def _refuse(what: str, value: Any) -> NoReturn:
     raise ValueError(f"the checkpoint is not a plain dict of tensors: {what} is a {kind!r}")
 
 
-def write(arrays: Mapping[str, Any]) -> bytes:
-    """A little-endian state dict, which PyTorch reads with `weights_only` too."""
+def write(arrays: Mapping[str, Any], order: str = "little", record_order: bool = True) -> bytes:
+    """A state dict, which PyTorch reads with `weights_only` too."""
     kinds = {name: kind for kind, name in torch_tensors.STORAGE_TYPES.items()}
     empty_dict = _pickled(_DICTS[1]) + _pickled(()) + pickle.REDUCE
     index = [pickle.PROTO, b"\2", empty_dict]
@@ -211,9 +211,13 @@ def write(arrays: Mapping[str, Any]) -> bytes:
 
     def entries() -> Iterator[tuple[str, Any]]:
         yield "data.pkl", b"".join([*index, pickle.STOP])
-        yield "byteorder", "little"
+        if record_order:
+            yield "byteorder", order
         for key, array in enumerate(arrays.values()):
-            yield f"data/{key}", to_little(numpy.asarray(array)).tobytes()
+            yield (
+                f"data/{key}",
+                numpy.asarray(array, array.dtype.newbyteorder(PREFIX[order])).tobytes(),
+            )
         yield "version", "3\n"
 
     return _zipped(entries())

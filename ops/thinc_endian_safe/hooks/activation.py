@@ -44,7 +44,7 @@ def installed_for_now() -> Iterator[None]:
         yield
     finally:
         if not were_on:
-            installer.uninstall()
+            installer.uninstall(keep_proofs=True)
 
 
 def adopt(nlp_or_model: PipelineOrModel) -> PipelineOrModel:

@@ -5,25 +5,35 @@ imports upstream as it loads, not even by way of another module of ours. Each pa
 handed the module that it patches, once that module is whole.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from types import MappingProxyType
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..patching.guards import Logic
-from ..patching.patches import Patch
+from ..patching.patches import Plan
 
 BYTE_ORDER = "byte order"
 ARITHMETIC = "arithmetic"
 SPEED = "speed"
+THREADS = "threads"
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The patches for one operation, and what proves them before that operation first runs.
+
+    Both kinds of proof go through upstream's public names. They may import, but may not draw
+    random numbers or warn.
+    """
+
     module: str
-    patches: Callable[[Any], list[Patch]] = lambda module: []
-    # Upstream's logic that the part replaces, or whose output it takes apart.
-    relies_on: Logic = MappingProxyType({})
-    # For a module that cannot be imported without help. Unlike `patches`, this may import.
+    plans: Sequence[Plan] = ()
+    operation: str = ""  # For messages.
+    # Whether the operation gives the right result. Any exception means no.
+    known_answer: Callable[[], bool] | None = None
+    # Where we replace upstream's arithmetic: results that it must give with and without us.
+    sample: Callable[[], Any] | None = None
+    # For a module that cannot be imported without help. Unlike a plan, this may import.
     while_importing: Callable[[Any], AbstractContextManager[None]] | None = None
 
 
@@ -34,6 +44,14 @@ class Hook(NamedTuple):
     parts: list[Part]
     needed: Callable[[], bool] = lambda: True
 
+    @property
+    def decides_answers(self) -> bool:
+        return self.group in (BYTE_ORDER, ARITHMETIC)
+
 
 class StepAside(Exception):
     """A speed hook would hide another library's patch, and so stays out."""
+
+
+class CannotAsk(Exception):
+    """A known answer needs something that this process lacks. The part then stays on."""

@@ -1,5 +1,6 @@
 """Every hook, in the order in which `check` lists them."""
 
+from . import parser_labels
 from .arithmetic import (
     component_sums,
     cpu_ops,
@@ -59,4 +60,5 @@ HOOKS = (
     without_pytorch.HOOK,
     parser_loop.HOOK,
     fused_layers.HOOK,
+    parser_labels.HOOK,  # After parser_loop, so that its wrapper is the outer one.
 )

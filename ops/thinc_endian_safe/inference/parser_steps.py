@@ -35,6 +35,7 @@ def _set_dropout_rate(model: Any, rate: float) -> None:
 def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     """The final state of each document."""
     from spacy.ml.parser_model import ParserStepModel
+    from spacy.pipeline.transition_parser import Parser
 
     parser._ensure_labels_are_added(docs)
     _set_dropout_rate(parser.model, drop)
@@ -46,7 +47,7 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     _kernels.parse(
         [state for state in states if not state.is_final()],
         partial(ParserStepModel.get_token_ids, step),
-        parser.transition_states,
+        partial(Parser.transition_states, parser),  # Stock never calls an override to predict.
         features,
         lower.get_param("b"),
         upper.get_param("W"),

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import backend
 
-# The kind of each forward function whose logic we have read. The hooks fill it.
+# The kind of each forward function that is upstream's own. The hooks fill it.
 KINDS: dict[Callable[..., Any], str] = {}
 
 MaxoutLayer = tuple[Any, Any, Any, Any]  # A maxout's W and b, and a layer norm's G and b.

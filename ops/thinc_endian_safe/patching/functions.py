@@ -6,13 +6,26 @@ other, and other libraries wrap them. A change inside reaches all of these.
 
 import functools
 import gc
+import sys
 from collections.abc import Callable
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
+
+from .patches import Plan, Wrapper, call_through
+
+
+def redirect(path: str, wrapper: Wrapper = call_through) -> Plan:
+    """As `wrap`, for a function that others hold or pickle."""
+    return lambda module, gate: Redirect(defined_in(module, path), gate(wrapper))
 
 
 def defined_in(module: ModuleType, qualname: str) -> FunctionType:
-    """The function that the module's own code defined, under any wrappers that others added."""
+    """The function that the library's own code defined, under any wrappers that others added."""
+    owner, _, name = qualname.rpartition(".")
+    current: Any = getattr(getattr(module, owner) if owner else module, name)
+    current = getattr(current, "__func__", current)  # A class method.
+    if owner:  # The module may only export the class.
+        module = sys.modules[getattr(module, owner).__module__]
 
     def is_it(value: Any) -> bool:
         return (
@@ -21,8 +34,6 @@ def defined_in(module: ModuleType, qualname: str) -> FunctionType:
             and value.__qualname__ == qualname
         )
 
-    current: Any = functools.reduce(getattr, qualname.split("."), module)
-    current = getattr(current, "__func__", current)  # A class method.
     if is_it(current):
         return current
     # A wrapper may keep it anywhere, but every function refers to its module's globals.
@@ -30,18 +41,6 @@ def defined_in(module: ModuleType, qualname: str) -> FunctionType:
     if len(found) != 1:
         raise TypeError(f"{module.__name__}.{qualname} has been replaced by {current!r}")
     return found[0]
-
-
-class SwapCode:
-    def __init__(self, function: FunctionType, code: CodeType) -> None:
-        self._function, self._code = function, code
-
-    def apply(self) -> None:
-        self._previous, self._function.__code__ = self._function.__code__, self._code
-
-    def revert(self) -> None:
-        if self._function.__code__ is self._code:
-            self._function.__code__ = self._previous
 
 
 def _trampoline(*args: Any, _endian_safe_target: Any, **kwargs: Any) -> Any:
@@ -79,11 +78,8 @@ class Redirect:
         return {**(self._original.__kwdefaults__ or {}), "_endian_safe_target": target}
 
 
-def copy_function(function: FunctionType, **substitutes: Any) -> FunctionType:
+def copy_function(function: Any, **substitutes: Any) -> FunctionType:
     """A copy of a function. It sees `substitutes` in place of the globals of those names."""
-    unused = set(substitutes) - set(function.__code__.co_names)
-    if unused:
-        raise AttributeError(f"{function.__qualname__} does not use {', '.join(sorted(unused))}")
     scope = {**function.__globals__, **substitutes} if substitutes else function.__globals__
     twin = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
     twin.__qualname__ = f"{function.__qualname__}.<copy>"
@@ -92,17 +88,20 @@ def copy_function(function: FunctionType, **substitutes: Any) -> FunctionType:
     return twin
 
 
+def uses(function: Any, *names: str) -> bool:
+    """Whether the function's own code names all these globals and attributes."""
+    return set(names) <= set(function.__code__.co_names)
+
+
 class Overlay:
     """Stands in for a module in `copy_function`, with some names replaced."""
 
     def __init__(self, module: Any, **replacements: Any) -> None:
-        for name in replacements:
-            getattr(module, name)
         vars(self).update(replacements, _module=module)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._module, name)
 
 
-def unchanged(value: Any) -> Any:
+def unchanged(value: Any, **options: Any) -> Any:
     return value

@@ -1,5 +1,8 @@
 """Patches that replace an attribute or an entry. Building one changes nothing.
 
+A plan makes a patch once its module is imported, and sends the patch's wrapper through a gate,
+which decides at each call whether the wrapper runs.
+
 Other libraries patch the same places. So a wrapper calls whatever it found there, and one that
 has since been wrapped itself is not removed but passes calls straight through.
 """
@@ -18,6 +21,16 @@ class Patch(Protocol):
     def apply(self) -> None: ...
 
     def revert(self) -> None: ...
+
+
+Wrapper = Callable[..., Any]  # It gets the original, and then the original's arguments.
+Gate = Callable[[Wrapper], Wrapper]
+Plan = Callable[[Any, Gate], Patch]
+
+
+def call_through(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """For a function that needs only the gate."""
+    return original(*args, **kwargs)
 
 
 class SetEntry:
@@ -66,22 +79,33 @@ class SetAttribute(SetEntry):
 
 
 def wrap(
-    owner: Any, name: str, wrapper: Callable[..., Any], default: Callable[..., Any] | None = None
-) -> Patch:
-    """Replace a function or method with `wrapper`, which gets the original as first argument.
+    path: str, wrapper: Wrapper = call_through, default: Callable[..., Any] | None = None
+) -> Plan:
+    """Replace a module's function or method, such as `Doc.to_dict`.
 
     `default` is the original of a special method that the class may lack.
     """
-    original = getattr(owner, name, default) if default else getattr(owner, name)
-    return _wrapping(SetAttribute(owner, name, None), original, wrapper)
+
+    def plan(module: Any, gate: Gate) -> Patch:
+        *owners, name = path.split(".")
+        owner = functools.reduce(getattr, owners, module)
+        original = getattr(owner, name, default) if default else getattr(owner, name)
+        return _wrapping(SetAttribute(owner, name, None), original, gate(wrapper))
+
+    return plan
 
 
-def wrap_entry(entries: Any, key: Any, wrapper: Callable[..., Any]) -> Patch:
-    """As `wrap`, for a function that is kept in a dict."""
-    return _wrapping(SetEntry(entries, key, None), entries[key], wrapper)
+def wrap_entry(place: Callable[[Any], tuple[Any, Any]], wrapper: Wrapper) -> Plan:
+    """As `wrap`, for a function in a dict. `place` finds the dict and the key from the module."""
+
+    def plan(module: Any, gate: Gate) -> Patch:
+        entries, key = place(module)
+        return _wrapping(SetEntry(entries, key, None), entries[key], gate(wrapper))
+
+    return plan
 
 
-def _wrapping(patch: SetEntry, original: Callable[..., Any], wrapper: Callable[..., Any]) -> Patch:
+def _wrapping(patch: SetEntry, original: Callable[..., Any], wrapper: Wrapper) -> Patch:
     # The copied name matters: it is what a pickle of the function records.
     @functools.wraps(original)
     def wrapped(*args: Any, **kwargs: Any) -> Any:
@@ -98,9 +122,3 @@ def catalogue_entry(registry: Any, name: str) -> tuple[dict[Any, Any], tuple[str
     import catalogue
 
     return catalogue.REGISTRY, (*registry.namespace, name)
-
-
-def require(owner: Any, *names: str) -> None:
-    """Raise now, and not in the middle of a user's call, if upstream lacks what a hook uses."""
-    for name in names:
-        getattr(owner, name)

@@ -1,96 +1,110 @@
-"""Compiles a function again from its own source, with some method calls sent through ours.
+"""Sends some of the method calls in a module's functions through a function of ours.
 
-The result is ordinary code. It finds our function by importing it, so it needs nothing from the
-module that it lives in, and a callback that is still due works after the patch is reverted.
+It edits byte code, so it needs no source. The result finds our function by importing it. So it
+needs nothing from the module that it lives in, and a callback that is still due works after the
+patch is reverted.
 """
 
-import __future__
-
-import ast
 import functools
-import re
-import sys
 from collections.abc import Callable, Iterator
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType
 from typing import Any
 
-from . import sources
-from .functions import SwapCode, defined_in
-from .patches import Patch
+from . import bytecode
+from .patches import Plan
+
+Router = Callable[..., Any]
 
 
-def reroute_calls(
-    module: ModuleType, qualname: str, methods: tuple[str, ...], router: Callable[..., Any]
-) -> Patch:
-    """In one function, turn each `x.method(...)` into `router(x.method, ...)`."""
-    function = defined_in(module, qualname)
-    path = module.__name__.replace(".", "/") + ".py"
-    return SwapCode(function, _recompiled(function.__code__, path, qualname, methods, router))
+def reroute(methods: str, router: Router) -> Plan:
+    """Turn each `x.method(...)` into `router(x.method, ...)`. Spaces separate the methods."""
+    names = frozenset(methods.split())
+    return lambda module, gate: _SwapCode(
+        {
+            function: _rerouted(function.__code__, function.__code__.co_filename, names, router)
+            for function in _functions_of(module)
+            if _mentions(function.__code__, names)
+        }
+    )
 
 
-@functools.cache
-def _recompiled(
-    running: CodeType,
-    path: str,
-    qualname: str,
-    methods: tuple[str, ...],
-    router: Callable[..., Any],
-) -> CodeType:
-    found = sources.definitions(sources.installed(path), qualname)
-    if not found:
-        raise AttributeError(f"{path} does not define {qualname}")
-    line, text = found[-1]
-    owner = qualname.rpartition(".")[0]
-    opening = f"class {owner}:\n" if owner else ""
-    tree = ast.parse("\n" * (line - 1 - bool(owner)) + opening + text)
-    mention = re.compile(rf"\b({'|'.join(methods)})\b")
-    lines = [number for number, each in enumerate(text.split("\n"), line) if mention.search(each)]
-    calls = [
-        node
-        for node in _nodes_on(lines, tree)
-        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) in methods
-    ]
-    if not calls:
-        raise AttributeError(f"{qualname} in {path} no longer calls {' or '.join(methods)}")
-    for call in calls:
-        call.args.insert(0, call.func)
-        call.func = _reference_to(router, call)
-    flags = running.co_flags & __future__.annotations.compiler_flag
-    compiled = compile(tree, running.co_filename, "exec", flags, dont_inherit=True)
-    for code in _within(compiled):
-        if _identity(code) == _identity(running):
-            return code
-    raise ImportError(f"{path} is not the source of the {qualname} that is running")
+class Routed:
+    """`Routed(router)[x]` stands in for `x` while one attribute of it is read."""
+
+    def __init__(self, router: Router) -> None:
+        self._router = router
+
+    def __getitem__(self, owner: Any) -> Any:
+        return _StandIn((self._router, owner))
 
 
-def _nodes_on(lines: list[int], parent: ast.AST) -> Iterator[ast.AST]:
-    """Walking every node would take longer than parsing and compiling together."""
-    for node in ast.iter_child_nodes(parent):
-        opening, *_ = getattr(node, "decorator_list", None) or [node]
-        first, last = getattr(opening, "lineno", 0), getattr(node, "end_lineno", sys.maxsize)
-        if any(first <= line <= last for line in lines):
-            yield node
-            yield from _nodes_on(lines, node)
+class _StandIn(tuple[Router, Any]):
+    def __getattribute__(self, name: str) -> Any:
+        router, owner = self
+        found = getattr(owner, name)
+        is_method = getattr(found, "__name__", None) == name
+        return functools.partial(router, found) if is_method else found
 
 
-def _reference_to(function: Callable[..., Any], place: ast.AST) -> ast.expr:
-    def placed(node: ast.expr) -> ast.expr:
-        return ast.copy_location(node, place)
+class _SwapCode:
+    def __init__(self, new_code: dict[FunctionType, CodeType]) -> None:
+        self.new_code = new_code
 
-    module = function.__module__
-    importer = placed(ast.Name("__import__", ast.Load()))
-    expression = placed(ast.Call(importer, [placed(ast.Constant(module))], []))
-    for name in (*module.split(".")[1:], function.__name__):
-        expression = placed(ast.Attribute(expression, name, ast.Load()))
-    return expression
+    def apply(self) -> None:
+        self._previous = {function: function.__code__ for function in self.new_code}
+        for function, code in self.new_code.items():
+            function.__code__ = code
 
-
-def _within(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _within(constant)
+    def revert(self) -> None:
+        for function, code in self.new_code.items():
+            if function.__code__ is code:
+                function.__code__ = self._previous[function]
 
 
-def _identity(code: CodeType) -> Any:
-    return code.co_name, code.co_varnames, code.co_cellvars, code.co_freevars
+def _functions_of(module: Any) -> Iterator[FunctionType]:
+    """Those that its own code defined, in its classes too, and under others' wrappers."""
+    pending, seen = list(vars(module).values()), set()
+    while pending:
+        value = pending.pop()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, type):
+            pending += vars(value).values() if value.__module__ == module.__name__ else ()
+        elif isinstance(value, FunctionType) and value.__globals__ is vars(module):
+            yield value
+        elif isinstance(value, FunctionType) and value.__closure__:
+            pending += filter(callable, _held_by(value))
+        elif callable(value) or isinstance(value, classmethod):
+            pending.append(getattr(value, "__wrapped__", None))
+
+
+def _held_by(function: FunctionType) -> Iterator[Any]:
+    for cell in function.__closure__ or ():
+        try:
+            yield cell.cell_contents
+        except ValueError:  # It is empty.
+            continue
+
+
+def _mentions(code: Any, names: frozenset[str]) -> bool:
+    return isinstance(code, CodeType) and (
+        not names.isdisjoint(code.co_names) or any(_mentions(c, names) for c in code.co_consts)
+    )
+
+
+@functools.cache  # By file too, since code from two files can be equal.
+def _rerouted(code: CodeType, file: str, names: frozenset[str], router: Router) -> CodeType:
+    constants = tuple(
+        _rerouted(each, file, names, router) if _mentions(each, names) else each
+        for each in code.co_consts
+    )
+    code = code.replace(co_consts=constants)
+    if names.isdisjoint(code.co_names):
+        return code
+    return bytecode.indexing_owners(code, names, f"{_reference(Routed)}({_reference(router)})")
+
+
+def _reference(value: Any) -> str:
+    module = value.__module__
+    return ".".join([f"__import__({module!r})", *module.split(".")[1:], value.__name__])

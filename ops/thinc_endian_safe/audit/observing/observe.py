@@ -41,7 +41,7 @@ class Observer:
         return reference.running(self._layers)
 
     def host(self) -> ObservingHost:
-        from ...check.checking import arithmetic_is_right
+        from ...check.answers import arithmetic_is_right
 
         return {**host.describe(), "reference_arithmetic": arithmetic_is_right()}
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy
-
 from ... import backend, settings
-from ...patching.functions import Redirect, defined_in
-from ...patching.patches import Patch, require, wrap
+from ...patching.functions import redirect
+from ...patching.patches import wrap
 from ..hook import ARITHMETIC, Hook, Part
 
 
@@ -23,15 +21,16 @@ def _our_ops() -> Any:
     return None
 
 
-def _get_array_ops(original: Callable[..., Any], arr: Any) -> Any:
-    return (isinstance(arr, numpy.ndarray) and _our_ops()) or original(arr)
+def _get_array_ops(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    theirs = original(*args, **kwargs)
+    return (theirs.name == "numpy" and _our_ops()) or theirs
 
 
 def _to_cpu(original: Callable[..., Any], model: Any) -> None:
+    original(model)
     if ops := _our_ops():
-        model._to_ops(ops)
-    else:
-        original(model)
+        for layer in model.walk():
+            layer.ops = ops
 
 
 def _use_ops(original: Callable[..., Any], name: str, **options: Any) -> Any:
@@ -39,24 +38,13 @@ def _use_ops(original: Callable[..., Any], name: str, **options: Any) -> Any:
     return original("cpu" if name == "numpy" and _our_ops() else name, **options)
 
 
-def _model_patches(module: Any) -> list[Patch]:
-    require(module.Model, "_to_ops")
-    return [Redirect(defined_in(module, "Model.to_cpu"), _to_cpu)]
-
-
 HOOK = Hook(
     "cpu_ops",
     ARITHMETIC,
     "optimizers, to_cpu, with_cpu and the legacy parser use the backend",
     [
-        Part(
-            "thinc.backends",
-            lambda module: [Redirect(defined_in(module, "get_array_ops"), _get_array_ops)],
-            {"thinc/backends/__init__.py": "get_array_ops"},
-        ),
-        Part("thinc.model", _model_patches, {"thinc/model.py": "Model.to_cpu"}),
-        Part(
-            "spacy_legacy.architectures.parser", lambda module: [wrap(module, "use_ops", _use_ops)]
-        ),
+        Part("thinc.backends", [redirect("get_array_ops", _get_array_ops)]),
+        Part("thinc.model", [wrap("Model.to_cpu", _to_cpu)]),
+        Part("spacy_legacy.architectures.parser", [wrap("use_ops", _use_ops)]),
     ],
 )

@@ -5,18 +5,21 @@ root rerouted.
 """
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import numpy
 
 from ... import _kernels, backend
+from ...backend import sums
+from ...backend.samples import wave
 from ...byteorder import is_float32
-from ...patching.functions import Redirect, defined_in
-from ...patching.patches import Patch
+from ...patching.functions import redirect
+from ...patching.rewriting import reroute
+from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
-from .reductions import in_fixed_order
 
-_HELPERS = "_begin_update_scale_shift _get_moments _get_d_moments"
+_wants_our_root = ContextVar("wants_our_root", default=False)
 
 
 def _needs_numpy(array: Any, shape: tuple[int, ...]) -> bool:
@@ -27,18 +30,19 @@ def _needs_numpy(array: Any, shape: tuple[int, ...]) -> bool:
 
 
 def _forward(original: Callable[..., Any], model: Any, X: Any, is_train: bool) -> Any:
-    # NumPy sums a single column in another order than the kernel does.
-    is_matrix = is_float32(X) and X.ndim == 2 and X.shape[1] > 1
-    if not (is_matrix and isinstance(model.ops, backend.EndianSafeOps)):
+    if not isinstance(model.ops, backend.EndianSafeOps):
         return original(model, X, is_train)
+    # NumPy sums a single column in another order than the kernel does.
+    if not (is_float32(X) and X.ndim == 2 and X.shape[1] > 1):
+        return _with_our_root(original, model, X, is_train)
     G, b = model.get_param("G"), model.get_param("b")
     if _needs_numpy(G, X.shape[1:]) or _needs_numpy(b, X.shape[1:]):
-        return original(model, X, is_train)
+        return _with_our_root(original, model, X, is_train)
     Y, moments = _kernels.layer_norm(X, G, b)
 
     def backprop(dY: Any) -> Any:
         if _needs_numpy(dY, X.shape):
-            return original(model, X, is_train)[1](dY)
+            return _with_our_root(original, model, X, is_train)[1](dY)
         dX, dG, db = _kernels.backprop_layer_norm(dY, X, G, moments)
         model.inc_grad("b", db)
         model.inc_grad("G", dG)
@@ -55,18 +59,27 @@ class _Variance(numpy.ndarray):
         return _kernels.inverse_root(plain) if exponent == -0.5 else plain**exponent
 
 
-def _get_moments(original: Callable[..., Any], ops: Any, X: Any) -> Any:
-    count, mean, variance = original(ops, X)
-    is_ours = is_float32(variance) and isinstance(ops, backend.EndianSafeOps)
-    return count, mean, variance.view(_Variance) if is_ours else variance
+def _with_our_root(original: Callable[..., Any], *args: Any) -> Any:
+    token = _wants_our_root.set(True)
+    try:
+        return original(*args)
+    finally:
+        _wants_our_root.reset(token)
 
 
-def _patches(layernorm: Any) -> list[Patch]:
-    return [
-        *in_fixed_order(_HELPERS, layernorm),
-        Redirect(defined_in(layernorm, "_get_moments"), _get_moments),
-        Redirect(defined_in(layernorm, "forward"), _forward),
-    ]
+def reduce_in_fixed_order(reduce: Any, *args: Any, **kwargs: Any) -> Any:
+    result = sums.call_in_fixed_order(reduce, *args, **kwargs)
+    is_ours = reduce.__name__ == "var" and is_float32(result) and _wants_our_root.get()
+    return result.view(_Variance) if is_ours else result
+
+
+def _sample() -> Any:
+    from thinc.layers import LayerNorm
+
+    # The last row varies so little that the constant under the root counts.
+    layer, X = specimens.ready(LayerNorm(6)), wave(3, 6) * numpy.array([[1], [30], [1e-4]], "f")
+    Y, backprop = layer.begin_update(X)
+    return Y, backprop(wave(6, 3).T * X), layer.get_grad("G"), layer.get_grad("b")
 
 
 HOOK = Hook(
@@ -75,7 +88,10 @@ HOOK = Hook(
     "LayerNorm runs on the backend",
     [
         Part(
-            "thinc.layers.layernorm", _patches, {"thinc/layers/layernorm.py": f"forward {_HELPERS}"}
+            "thinc.layers.layernorm",
+            [reroute(sums.METHODS, reduce_in_fixed_order), redirect("forward", _forward)],
+            "LayerNorm",
+            sample=_sample,
         )
     ],
 )

@@ -1,27 +1,15 @@
 """For code that sums plain arrays, where no ops class sees it.
 
-NumPy must stay as it is for everyone else, so each listed function has its own sums rerouted.
+NumPy must stay as it is for everyone else, so each listed module has its own sums rerouted. The
+rest is still upstream's code, so these parts follow any change to it and need no sample.
 """
 
-from functools import partial
-from typing import Any
-
 from ...backend import sums
-from ...patching.patches import Patch
-from ...patching.rewriting import reroute_calls
+from ...patching.rewriting import reroute
 from ..hook import Part
 
-
-def in_fixed_order(functions: str, module: Any) -> list[Patch]:
-    """`functions` are names in the module, with spaces between them."""
-    return [
-        reroute_calls(module, name, tuple(sums.REPLACEMENTS), sums.call_in_fixed_order)
-        for name in functions.split()
-    ]
+IN_FIXED_ORDER = reroute(sums.METHODS, sums.call_in_fixed_order)
 
 
-def parts(functions_by_module: dict[str, str]) -> list[Part]:
-    return [
-        Part(module, partial(in_fixed_order, functions))
-        for module, functions in functions_by_module.items()
-    ]
+def parts(*modules: str) -> list[Part]:
+    return [Part(module, [IN_FIXED_ORDER]) for module in modules]

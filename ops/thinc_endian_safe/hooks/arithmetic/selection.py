@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import backend, settings
-from ...patching.patches import Patch, SetEntry, catalogue_entry, wrap
+from ...patching.functions import redirect
+from ...patching.patches import Gate, Patch, SetEntry, catalogue_entry, wrap
 from ..hook import ARITHMETIC, Hook, Part
 
 _KEY = "EndianSafeDefault"
@@ -22,15 +23,23 @@ def _ours_last(original: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     return dict(sorted(original().items(), key=lambda entry: entry[0] == _KEY))
 
 
-def _patches(config: Any) -> list[Patch]:
-    ops = config.registry.ops
-    return [SetEntry(*catalogue_entry(ops, _KEY), _Default()), wrap(ops, "get_all", _ours_last)]
+def _register(config: Any, gate: Gate) -> Patch:
+    return SetEntry(*catalogue_entry(config.registry.ops, _KEY), _Default())
+
+
+def _is_selected() -> bool:
+    from thinc.backends import get_ops
+
+    return type(get_ops("cpu")) is backend.EndianSafeOps
 
 
 HOOK = Hook(
     "selection",
     ARITHMETIC,
     "the backend is Thinc's default for the CPU",
-    [Part("thinc.config", _patches, {"thinc/backends/__init__.py": "get_ops"})],
+    [
+        Part("thinc.config", [_register, wrap("registry.ops.get_all", _ours_last)]),
+        Part("thinc.backends", [redirect("get_ops")], "selecting the backend", _is_selected),
+    ],
     needed=settings.backend_selected,
 )

@@ -7,9 +7,11 @@ from typing import Any
 import numpy
 
 from ...backend import similarity, sums
+from ...backend.samples import wave
 from ...byteorder import is_float32, to_native
 from ...patching.functions import Overlay
-from ...patching.patches import Patch, SetAttribute, wrap
+from ...patching.patches import Gate, Patch, Plan, SetAttribute, wrap
+from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
 
 _NUMPY_WITH_OUR_DOT = Overlay(numpy, dot=similarity.dot)
@@ -33,13 +35,13 @@ def _user_hooks(kind: str, item: Any) -> dict[str, Any]:
     return getattr(item.doc, "user_hooks" if kind == "Doc" else f"user_{kind.lower()}_hooks")
 
 
-def _vector_norm(stock: Any, kind: str, item: Any) -> Any:
+def _vector_norm(kind: str, stock: Callable[[Any], Any], item: Any) -> Any:
     """Stock's bits on x86. A Doc and a Span keep theirs, and users' hooks come first."""
     if "vector_norm" in _user_hooks(kind, item) or getattr(item, "_vector_norm", None) is not None:
-        return stock.__get__(item)
+        return stock(item)
     vector = item.vector
     if not is_float32(vector) or vector.ndim != 1 or not vector.any():
-        return stock.__get__(item)
+        return stock(item)
     norm = _doc_norm(vector) if kind == "Doc" else sums.norm(vector)
     if kind in ("Doc", "Span"):
         item._vector_norm = norm
@@ -59,17 +61,11 @@ def _similarity_in_float32(kind: str, original: Callable[..., Any], item: Any, o
     return (similarity.dot(*vectors) / numpy.float32(lengths)).item()
 
 
-def _container_patches(kind: str, module: Any) -> list[Patch]:
+def _norm_property(kind: str, module: Any, gate: Gate) -> Patch:
     owner = getattr(module, kind)
     stock = vars(owner)["vector_norm"]
-    ours = property(partial(_vector_norm, stock, kind), stock.__set__, doc=stock.__doc__)
-    patches = [
-        wrap(module, "get_array_module", _array_module),
-        SetAttribute(owner, "vector_norm", ours),
-    ]
-    if _WIDENS_SCALARS:
-        patches.append(wrap(owner, "similarity", partial(_similarity_in_float32, kind)))
-    return patches
+    getter = partial(gate(partial(_vector_norm, kind)), stock.__get__)
+    return SetAttribute(owner, "vector_norm", property(getter, stock.__set__, doc=stock.__doc__))
 
 
 def _most_similar(
@@ -102,9 +98,24 @@ def _most_similar(
     return keys, rows, scores.round(4).clip(-1, 1)
 
 
+def _similarities(kind: str) -> Any:
+    first, second = (
+        {"Doc": doc, "Span": doc[:2], "Token": doc[0], "Lexeme": doc[0].lex}[kind]
+        for doc in specimens.docs("a b a", "c b")
+    )
+    return float(first.similarity(second)), float(first.vector_norm)
+
+
+def _neighbours() -> Any:
+    vectors = specimens.docs("")[0].vocab.vectors
+    return vectors.most_similar(wave(2, 4)), vectors.most_similar(wave(2, 4), n=2, batch_size=1)
+
+
 def _container(module: str, kind: str) -> Part:
-    logic = {module.replace(".", "/") + ".pyx": f"{kind}.similarity {kind}.vector_norm"}
-    return Part(module, partial(_container_patches, kind), logic)
+    plans: list[Plan] = [wrap("get_array_module", _array_module), partial(_norm_property, kind)]
+    if _WIDENS_SCALARS:
+        plans.append(wrap(f"{kind}.similarity", partial(_similarity_in_float32, kind)))
+    return Part(module, plans, f"{kind}.similarity", sample=partial(_similarities, kind))
 
 
 HOOK = Hook(
@@ -118,8 +129,9 @@ HOOK = Hook(
         _container("spacy.lexeme", "Lexeme"),
         Part(
             "spacy.vectors",
-            lambda module: [wrap(module.Vectors, "most_similar", _most_similar)],
-            {"spacy/vectors.pyx": "Vectors.most_similar"},
+            [wrap("Vectors.most_similar", _most_similar)],
+            "Vectors.most_similar",
+            sample=_neighbours,
         ),
     ],
 )

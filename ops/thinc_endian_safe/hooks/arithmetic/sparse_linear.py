@@ -7,8 +7,10 @@ from typing import Any
 import numpy
 
 from ... import _kernels, backend
+from ...backend.samples import wave
 from ...byteorder import to_native
 from ...patching.patches import wrap
+from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
 
 
@@ -36,20 +38,25 @@ def _backprop(model: Any, features: Any, shape: tuple[int, int], d_scores: Any) 
     return features
 
 
-_LOOPS = {
-    "thinc/layers/sparselinear.pyx": "_begin_cpu_update _finish_linear_update set_scoresC "
-    "set_gradientC MurmurHash3_x86_32_uint64"
-}
+def _sample() -> Any:
+    from thinc.layers import SparseLinear, SparseLinear_v2
+
+    keys = numpy.array([5, 2**40 + 1, 2**63 + 9, 5], "uint64")
+    results: list[Any] = []
+    for layer in SparseLinear(2, 16), SparseLinear_v2(2, 16):
+        specimens.ready(layer).set_param("W", wave(32))
+        layer.set_param("b", wave(2))
+        scores, backprop = layer.begin_update((keys, wave(4), numpy.array([3, 1], "i")))
+        backprop(wave(2, 2))
+        results += scores, layer.get_grad("W"), layer.get_grad("b")
+    return results
+
+
+_PLANS = [wrap("_begin_cpu_update", _begin_update)]
 
 HOOK = Hook(
     "sparse_linear",
     ARITHMETIC,
     "SparseLinear runs on the backend",
-    [
-        Part(
-            "thinc.layers.sparselinear",
-            lambda layer: [wrap(layer, "_begin_cpu_update", _begin_update)],
-            _LOOPS,
-        )
-    ],
+    [Part("thinc.layers.sparselinear", _PLANS, "SparseLinear", sample=_sample)],
 )

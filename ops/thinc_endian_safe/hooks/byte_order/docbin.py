@@ -1,43 +1,88 @@
 """DocBin dumps its tokens and lengths in the host's order, and reads them back so."""
 
+import struct
 import sys
+import zlib
 from collections.abc import Callable
 from typing import Any
 
-from ...formats import docbin
-from ...patching.functions import Overlay, Redirect, copy_function, defined_in, unchanged
-from ...patching.patches import Patch
+from ...byteorder import FOREIGN, IS_BIG_ENDIAN, PREFIX
+from ...formats import docbin, msgpack
+from ...patching.functions import Overlay, copy_function, redirect, unchanged, uses
+from .. import specimens
 from ..hook import BYTE_ORDER, Hook, Part
 
+_TEXTS = ("a b", "b")
+# From stock spaCy on x86: the attribute ORTH, and the hashes of the words.
+_ORTH, _A, _B = 65, 11901859001352538922, 15598372446745583797
 
-def _patches(module: Any) -> list[Patch]:
-    def dump_little(message: dict[str, Any]) -> bytes:
-        return module.srsly.msgpack_dumps(docbin.reordered(message, sys.byteorder, "little"))
 
-    # spaCy's own methods still do the work, but take and give the message that we swap.
-    read, write = defined_in(module, "DocBin.from_bytes"), defined_in(module, "DocBin.to_bytes")
-    from_message = copy_function(
-        read,
-        zlib=Overlay(module.zlib, decompress=unchanged),
-        srsly=Overlay(module.srsly, msgpack_loads=unchanged),
+def _from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> Any:
+    import srsly
+
+    corpus = docbin.read(bytes_data)
+    message = docbin.reordered(corpus.message, corpus.order, sys.byteorder)
+    if not uses(original, "zlib", "decompress", "srsly", "msgpack_loads"):
+        return original(self, docbin.write(message))
+    # spaCy's own method still does the work, but is spared packing and unpacking once more.
+    unpacked = Overlay(zlib, decompress=unchanged), Overlay(srsly, msgpack_loads=unchanged)
+    return copy_function(original, zlib=unpacked[0], srsly=unpacked[1])(self, message)
+
+
+def _to_bytes(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bytes:
+    import srsly
+
+    if not uses(original, "srsly", "msgpack_dumps"):
+        return zlib.compress(_dump_little(_unpacked(original(*args, **kwargs))))
+    return copy_function(original, srsly=Overlay(srsly, msgpack_dumps=_dump_little))(
+        *args, **kwargs
     )
-    to_little_bytes = copy_function(write, srsly=Overlay(module.srsly, msgpack_dumps=dump_little))
-
-    def from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> Any:
-        corpus = docbin.read(bytes_data)
-        return from_message(self, docbin.reordered(corpus.message, corpus.order, sys.byteorder))
-
-    def to_bytes(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bytes:
-        return to_little_bytes(*args, **kwargs)
-
-    return [Redirect(read, from_bytes), Redirect(write, to_bytes)]
 
 
-_FORMAT = {"spacy/tokens/_serialize.py": "DocBin.to_bytes DocBin.from_bytes"}
+def _dump_little(message: dict[str, Any]) -> bytes:
+    return msgpack.pack(docbin.reordered(message, sys.byteorder, "little"))
+
+
+def _unpacked(data: bytes) -> dict[str, Any]:
+    return msgpack.unpack(zlib.decompress(data), "the DocBin")
+
+
+def _known_message(order: str) -> dict[str, Any]:
+    return {
+        "attrs": [_ORTH],
+        "tokens": struct.pack(PREFIX[order] + "3Q", _A, _B, _B),
+        "lengths": struct.pack(PREFIX[order] + "2i", 2, 1),
+        "spaces": b"\1\1\1",
+    }
+
+
+def reads(order: str = FOREIGN) -> bool:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    rest = {"version": "0.1", "strings": ["a", "b"], "cats": [{}, {}]}
+    corpus = DocBin().from_bytes(docbin.write({**_known_message(order), **rest}))
+    return tuple(doc.text.strip() for doc in corpus.get_docs(Vocab())) == _TEXTS
+
+
+def writes() -> bool:
+    from spacy.tokens import DocBin
+
+    written = _unpacked(DocBin(attrs=["ORTH"], docs=specimens.docs(*_TEXTS)).to_bytes())
+    return all(written[name] == value for name, value in _known_message("little").items())
+
+
+# `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
+_WRITING = [redirect("DocBin.to_bytes", _to_bytes), redirect("DocBin.to_disk")]
 
 HOOK = Hook(
     "docbin",
     BYTE_ORDER,
     "DocBin corpora cross",
-    [Part("spacy.tokens._serialize", _patches, _FORMAT)],
+    [
+        Part(
+            "spacy.tokens", [redirect("DocBin.from_bytes", _from_bytes)], "reading DocBins", reads
+        ),
+        *[Part("spacy.tokens", _WRITING, "writing DocBins", writes)] * IS_BIG_ENDIAN,
+    ],
 )

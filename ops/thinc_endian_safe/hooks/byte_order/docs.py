@@ -1,12 +1,12 @@
 """Arrays that reach a Doc without msgpack: through `from_array`, a dict, or pickled user data."""
 
 import copyreg
-import sys
 from collections.abc import Callable
 from typing import Any
 
-from ...byteorder import map_arrays, to_little, to_native
-from ...patching.patches import Patch, wrap, wrap_entry
+from ...byteorder import FOREIGN, IS_BIG_ENDIAN, PREFIX, map_arrays, to_little, to_native
+from ...patching.patches import wrap, wrap_entry
+from .. import specimens
 from ..hook import BYTE_ORDER, Hook, Part
 
 
@@ -41,21 +41,41 @@ def _pickle_doc(original: Callable[..., Any], doc: Any) -> Any:
     return unpickle, (vocab, srsly.pickle_dumps(extras), content)
 
 
-def _patches(module: Any) -> list[Patch]:
-    patches = [
-        wrap(module.Doc, "from_array", _from_array),
-        wrap(module.Doc, "from_dict", _from_dict),
-        wrap(module, "unpickle_doc", _unpickle_doc),
-    ]
-    if sys.byteorder == "big":
-        patches.append(wrap_entry(copyreg.dispatch_table, module.Doc, _pickle_doc))
-        patches.append(wrap(module.Doc, "to_dict", _to_dict))
-    return patches
+def _arrays_cross() -> bool:
+    tagged, blank, loaded = specimens.docs("a b", "a b", "")
+    tagged[0].tag_, tagged.tensor = "DT", specimens.numbers().astype("f")
+    message, tags = tagged.to_dict(), tagged.to_array(["TAG"])
+    native = {"array_body": to_native(message["array_body"]), "tensor": specimens.numbers()}
+    return (
+        specimens.are_little(message["tensor"])
+        and message["array_body"].dtype.str == "<u8"
+        and specimens.are_native(loaded.from_dict(message | native).tensor)
+        # Last, because stock spaCy warns of it.
+        and blank.from_array(["TAG"], tags.astype(PREFIX[FOREIGN] + "u8"))[0].tag_ == "DT"
+    )
 
 
-HOOK = Hook(
+def _user_data_crosses() -> bool:
+    def hold(array: Any) -> Any:
+        (doc,) = specimens.docs("a")
+        doc.user_data["scores"] = [array]
+        return doc
+
+    return specimens.cross_in_a_pickle(HOOK.name, hold, lambda doc: doc.user_data["scores"][0])
+
+
+_ARRAYS = [wrap("Doc.from_array", _from_array), wrap("Doc.from_dict", _from_dict)]
+_PICKLES = [wrap("unpickle_doc", _unpickle_doc)]
+if IS_BIG_ENDIAN:
+    _ARRAYS.append(wrap("Doc.to_dict", _to_dict))
+    _PICKLES.append(wrap_entry(lambda module: (copyreg.dispatch_table, module.Doc), _pickle_doc))
+
+HOOK: Hook = Hook(
     "docs",
     BYTE_ORDER,
     "Docs as arrays and dicts, and pickled user data, cross",
-    [Part("spacy.tokens.doc", _patches, {"spacy/tokens/doc.pyx": "pickle_doc"})],
+    [
+        Part("spacy.tokens.doc", _ARRAYS, "Docs as arrays and dicts", _arrays_cross),
+        Part("spacy.tokens.doc", _PICKLES, "pickling Docs", _user_data_crosses),
+    ],
 )

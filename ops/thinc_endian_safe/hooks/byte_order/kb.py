@@ -1,27 +1,35 @@
 """InMemoryLookupKB dumps its `contents` in the host's order, and trusts every count in them."""
 
+import struct
 import sys
-import tempfile
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from ...byteorder import FOREIGN, IS_BIG_ENDIAN, PREFIX
+from ...disk import memory
 from ...disk.atomic import replacing
 from ...errors import ByteOrderError
 from ...formats import kb
-from ...patching.patches import Patch, wrap
+from ...patching.patches import wrap
 from ..hook import BYTE_ORDER, Hook, Part
+
+# From stock spaCy on x86: the hashes of the entity a and of its alias b.
+_A, _B = 11901859001352538922, 15598372446745583797
 
 
 def _write_contents(original: Callable[..., Any], self: Any, file_path: Path) -> None:
-    with replacing(Path(file_path)) as draft:
+    path = Path(file_path)
+    with nullcontext(path) if memory.holds(path) else replacing(path) as draft:
         original(self, draft)
         data = draft.read_bytes()
         try:
             layout = kb.read(data)
         except ByteOrderError:  # spaCy does not notice when a write fails.
             raise OSError(f"{file_path} was not written whole. Is the disk full?") from None
-        draft.write_bytes(kb.swapped(data, layout))
+        if layout.order == "big":
+            draft.write_bytes(kb.swapped(data, layout))
 
 
 def _read_contents(original: Callable[..., Any], self: Any, file_path: Path) -> Any:
@@ -30,11 +38,9 @@ def _read_contents(original: Callable[..., Any], self: Any, file_path: Path) -> 
     if layout.order in (sys.byteorder, "neutral"):
         del data, layout
         return original(self, file_path)
-    with tempfile.NamedTemporaryFile() as native:
-        native.write(kb.swapped(data, layout))
-        native.flush()
+    with memory.file(kb.swapped(data, layout)) as native:
         del data, layout
-        return original(self, Path(native.name))
+        return original(self, native)
 
 
 def _from_disk(
@@ -48,24 +54,55 @@ def _from_disk(
     return original(self, path, exclude)
 
 
-def _patches(module: Any) -> list[Patch]:
-    patches = [
-        wrap(module.InMemoryLookupKB, "read_contents", _read_contents),
-        wrap(module.InMemoryLookupKB, "from_disk", _from_disk),
-    ]
-    if sys.byteorder == "big":
-        patches.append(wrap(module.InMemoryLookupKB, "write_contents", _write_contents))
-    return patches
+def _known_contents(order: str) -> bytes:
+    entity, alias = (_A, 12, 0), (_B, 1, 1, 0.75)
+    return struct.pack(PREFIX[order] + "qq 2f Qfi q Qqqf", 1, 2, 0.5, -1.25, *entity, 1, *alias)
 
 
-_FORMAT = {
-    "spacy/kb/kb_in_memory.pyx": "InMemoryLookupKB.write_contents InMemoryLookupKB.read_contents "
-    "Writer Reader"
-}
+def _new(contents: bytes | None = None) -> Any:
+    from spacy.kb import InMemoryLookupKB
+    from spacy.vocab import Vocab
+
+    known = InMemoryLookupKB(Vocab(strings=["a", "b"]), entity_vector_length=2)
+    if contents:
+        with memory.file(contents) as path:
+            known.read_contents(path)
+    return known
+
+
+def reads(order: str = FOREIGN) -> bool:
+    # A count that is misread could crash the process, so the first file has none.
+    if _new(struct.pack(PREFIX[order] + "3q", 0, 3, 0)).entity_vector_length != 3:
+        return False
+    (found,) = _new(_known_contents(order)).get_alias_candidates("b")
+    facts = found.entity_, found.entity_freq, list(found.entity_vector), found.prior_prob
+    return facts == ("a", 12, [0.5, -1.25], 0.75)
+
+
+def writes() -> bool:
+    known = _new()
+    known.add_entity("a", 12, [0.5, -1.25])
+    known.add_alias("b", ["a"], [0.75])
+    with memory.file() as path:
+        known.write_contents(path)
+        return path.read_bytes() == _known_contents("little")
+
+
+_READING = [
+    wrap("InMemoryLookupKB.read_contents", _read_contents),
+    wrap("InMemoryLookupKB.from_disk", _from_disk),
+]
+_WRITING = [
+    wrap("InMemoryLookupKB.write_contents", _write_contents),
+    wrap("InMemoryLookupKB.to_disk"),
+]
 
 HOOK = Hook(
     "kb",
     BYTE_ORDER,
     "knowledge bases on disk cross",
-    [Part("spacy.kb.kb_in_memory", _patches, _FORMAT)],
+    [
+        Part("spacy.kb", _READING, "reading knowledge bases", reads),
+        *[Part("spacy.kb", _WRITING, "writing knowledge bases", writes)] * IS_BIG_ENDIAN,
+    ],
 )

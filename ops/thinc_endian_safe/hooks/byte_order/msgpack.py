@@ -1,24 +1,26 @@
 """srsly returns arrays in the writer's order, and spaCy reads a Doc's through a raw pointer."""
 
 import functools
-import sys
 from collections.abc import Callable
 from typing import Any
 
-from ...byteorder import to_native
+from ...byteorder import IS_BIG_ENDIAN, to_native
 from ...formats import msgpack
-from ...patching.patches import Patch, SetEntry, catalogue_entry, wrap_entry
+from ...patching.functions import unchanged
+from ...patching.patches import Gate, Patch, SetEntry, catalogue_entry, wrap_entry
 from ..hook import BYTE_ORDER, Hook, Part
+from ..specimens import are_native, numbers
 
 
-def _decoding_natively(entries: Any, key: Any) -> Patch:
+def _decoding(module: Any, gate: Gate) -> Patch:
     """It runs for every map, such as two a document in a DocBin, so `wrap_entry` is too slow."""
-    original = entries[key]
+    entries, key = catalogue_entry(module.msgpack_decoders, "numpy")
+    original, convert = entries[key], gate(lambda _, array: to_native(array))
 
     @functools.wraps(original)
     def decode(obj: Any, chain: Any = None) -> Any:
         decoded = original(obj, chain)
-        return decoded if decoded is obj or not patch.is_applied else to_native(decoded)
+        return decoded if decoded is obj or not patch.is_applied else convert(unchanged, decoded)
 
     patch = SetEntry(entries, key, decode)
     return patch
@@ -29,16 +31,28 @@ def _encode(original: Callable[..., Any], obj: Any, chain: Any = None) -> Any:
     return msgpack.array_to_little(encoded) if msgpack.is_array(encoded) else encoded
 
 
-def _patches(module: Any) -> list[Patch]:
-    patches = [_decoding_natively(*catalogue_entry(module.msgpack_decoders, "numpy"))]
-    if sys.byteorder == "big":
-        patches.append(wrap_entry(*catalogue_entry(module.msgpack_encoders, "numpy"), _encode))
-    return patches
+_encoding = wrap_entry(lambda module: catalogue_entry(module.msgpack_encoders, "numpy"), _encode)
+
+
+def _encoded(array: Any) -> dict[bytes, Any]:
+    return {b"nd": True, b"type": array.dtype.str, b"shape": (2, 2), b"data": array.tobytes()}
+
+
+def _reads() -> bool:
+    return are_native(msgpack.unpack(msgpack.pack(_encoded(numbers())), "an array"))
+
+
+def _writes() -> bool:
+    written = msgpack.unpack(msgpack.pack(numbers().astype("f")), "an array", decode_arrays=False)
+    return all(written[key] == value for key, value in _encoded(numbers("little")).items())
 
 
 HOOK = Hook(
     "msgpack",
     BYTE_ORDER,
     "arrays in msgpack, and so Doc bytes, cross",
-    [Part("srsly.msgpack", _patches, {"srsly/msgpack/_msgpack_numpy.py": "encode_numpy"})],
+    [
+        Part("srsly.msgpack", [_decoding], "reading arrays from msgpack", _reads),
+        *[Part("srsly.msgpack", [_encoding], "writing arrays to msgpack", _writes)] * IS_BIG_ENDIAN,
+    ],
 )

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import settings
-from ...patching.functions import Redirect, defined_in
-from ...patching.patches import Patch
+from ...patching.functions import redirect
 from ..hook import BYTE_ORDER, Hook, Part
 
 
@@ -27,14 +26,10 @@ def _forward(original: Callable[..., Any], model: Any, docs: Any, is_train: bool
     return features, warn_and_backprop if model.attrs["ngram_size"] > 1 else backprop
 
 
-def _patches(extract_ngrams: Any) -> list[Patch]:
-    return [Redirect(defined_in(extract_ngrams, "forward"), _forward)]
-
-
 HOOK = Hook(
     "ngrams_warning",
     BYTE_ORDER,
     "training warns while the ngrams hook is skipped",
-    [Part("spacy.ml.extract_ngrams", _patches)],
+    [Part("spacy.ml.extract_ngrams", [redirect("forward", _forward)])],
     needed=lambda: "ngrams" in settings.skipped_hooks(),
 )

@@ -1,6 +1,5 @@
 """From protocol 5 on, a pickled array keeps its byte order, and no `asarray` sees it."""
 
-import sys
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 import numpy
 
 from ...backend.copying import copy_plainly
-from ...byteorder import map_arrays, to_little, to_native
-from ...patching.patches import Patch, wrap
+from ...byteorder import IS_BIG_ENDIAN, map_arrays, to_little, to_native
+from ...patching.patches import Plan, wrap
 from ..hook import BYTE_ORDER, Hook, Part
 from ..pickling import get_state, set_state
+from ..specimens import are_little, cross_in_a_pickle, numbers
 
 _copies: "weakref.WeakValueDictionary[tuple[int, Any], Any]" = weakref.WeakValueDictionary()
 _sources: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
@@ -40,7 +40,7 @@ def _to_dict(original: Callable[..., Any], model: Any) -> Any:
     return {**message, "params": map_arrays(message["params"], to_little)}
 
 
-def state_patches(holder: type, map_state: Callable[..., Any] = map_arrays) -> list[Patch]:
+def state_plans(holder: str, map_state: Callable[..., Any] = map_arrays) -> list[Plan]:
     """The arrays in this class's attributes are pickled little-endian, and unpickled native."""
 
     def getstate(original: Callable[..., Any], instance: Any) -> Any:
@@ -50,18 +50,8 @@ def state_patches(holder: type, map_state: Callable[..., Any] = map_arrays) -> l
     def setstate(original: Callable[..., Any], instance: Any, state: Any) -> None:
         original(instance, map_state(state, _keeping_ties(to_native)))
 
-    patches = [wrap(holder, "__setstate__", setstate, default=set_state)]
-    if sys.byteorder == "big":
-        patches.append(wrap(holder, "__getstate__", getstate, default=get_state))
-    return patches
-
-
-def _ragged_patches(types: Any) -> list[Patch]:
-    # A shallow copy would go through the state too, and must share the arrays.
-    shallow = wrap(
-        types.Ragged, "__copy__", lambda copy, ragged: copy(ragged), default=copy_plainly
-    )
-    return [*state_patches(types.Ragged), shallow]
+    reading = wrap(f"{holder}.__setstate__", setstate, default=set_state)
+    return [reading, *[wrap(f"{holder}.__getstate__", getstate, default=get_state)] * IS_BIG_ENDIAN]
 
 
 def _map_model_output(state: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
@@ -71,26 +61,68 @@ def _map_model_output(state: dict[str, Any], convert: Callable[[Any], Any]) -> d
     return state if mapped is items else {**state, "model_output": type(output)(**mapped)}
 
 
-def _trf_data_patches(module: Any) -> list[Patch]:
-    return [
-        *state_patches(module.WordpieceBatch),
-        *state_patches(module.TransformerData, _map_model_output),
-    ]
+def _parameters_cross() -> bool:
+    from thinc.backends import ParamServer
+
+    return cross_in_a_pickle(
+        HOOK.name, lambda W: ParamServer({(1, "W"): W}), lambda server: server.get_param(1, "W")
+    )
 
 
-def _model_patches(module: Any) -> list[Patch]:
-    return [wrap(module.Model, "to_dict", _to_dict)] if sys.byteorder == "big" else []
+def _optimizers_cross() -> bool:
+    from thinc.optimizers import Adam
+
+    def hold(momentum: Any) -> Any:
+        (optimizer := Adam(0.1)).mom1[1, "W"] = momentum
+        return optimizer
+
+    return cross_in_a_pickle(HOOK.name, hold, lambda optimizer: optimizer.mom1[1, "W"])
 
 
-HOOK = Hook(
+def _dicts_are_little() -> bool:
+    from thinc.model import Model
+
+    model = Model("known", _dicts_are_little, params={"W": numbers().astype("f")})
+    return are_little(model.to_dict()["params"][0]["W"])
+
+
+def _ragged_crosses() -> bool:
+    from thinc.types import Ragged
+
+    lengths = numpy.array([2], "i")
+    return cross_in_a_pickle(HOOK.name, lambda X: Ragged(X, lengths), lambda ragged: ragged.data)
+
+
+def _trf_data_crosses() -> bool:
+    from spacy_transformers.data_classes import TransformerData
+
+    def hold(array: Any) -> Any:
+        data = TransformerData.empty()
+        data.model_output["last_hidden_state"] = data.wordpieces.attention_mask = array
+        return data
+
+    return all(
+        cross_in_a_pickle(HOOK.name, hold, take)
+        for take in (lambda data: data.tensors[0], lambda data: data.wordpieces.attention_mask)
+    )
+
+
+# A shallow copy would go through the state too, and must share the arrays.
+_RAGGED = [*state_plans("Ragged"), wrap("Ragged.__copy__", default=copy_plainly)]
+_TRF_DATA = [*state_plans("WordpieceBatch"), *state_plans("TransformerData", _map_model_output)]
+_TO_DICT = Part("thinc.model", [wrap("Model.to_dict", _to_dict)], "model dicts", _dicts_are_little)
+
+HOOK: Hook = Hook(
     "pickled_arrays",
     BYTE_ORDER,
     "pickled models, optimizers and transformers' outputs cross",
     [
-        Part("thinc.backends", lambda backends: state_patches(backends.ParamServer)),
-        Part("thinc.optimizers", lambda optimizers: state_patches(optimizers.Optimizer)),
-        Part("thinc.model", _model_patches),
-        Part("thinc.types", _ragged_patches),
-        Part("spacy_transformers.data_classes", _trf_data_patches),
+        Part("thinc.backends", state_plans("ParamServer"), "pickling models", _parameters_cross),
+        Part(
+            "thinc.optimizers", state_plans("Optimizer"), "pickling optimizers", _optimizers_cross
+        ),
+        Part("thinc.types", _RAGGED, "pickling ragged arrays", _ragged_crosses),
+        Part("spacy_transformers.data_classes", _TRF_DATA, "pickling trf_data", _trf_data_crosses),
+        *[_TO_DICT] * IS_BIG_ENDIAN,
     ],
 )

@@ -1,16 +1,20 @@
 """The Chinese segmenter's weights keep the order of their file, which its compiled code refuses."""
 
 import sys
+import tempfile
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy
 
 from ...byteorder import to_little, to_native
-from ...patching.functions import Overlay, Redirect, copy_function, defined_in
-from ...patching.patches import Patch
-from ..hook import BYTE_ORDER, Hook, Part
-from .pickled_arrays import state_patches
+from ...patching.functions import Overlay, copy_function, redirect
+from ..hook import BYTE_ORDER, CannotAsk, Hook, Part
+from ..specimens import are_little, are_native, cross_in_a_pickle, numbers
+from .pickled_arrays import state_plans
 
 
 def _load(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -24,24 +28,44 @@ def _save_little(path: str, **arrays: Any) -> None:
 
 
 def _save(original: Any, *args: Any, **kwargs: Any) -> Any:
-    return copy_function(original, np=Overlay(numpy, savez=_save_little))(*args, **kwargs)
+    ours = Overlay(numpy, savez=_save_little)
+    return copy_function(original, np=ours, numpy=ours)(*args, **kwargs)
 
 
-def _patches(module: Any) -> list[Patch]:
-    return [
-        Redirect(defined_in(module, "Model.load"), _load),
-        Redirect(defined_in(module, "Model.save"), _save),
-        *state_patches(module.Model),
-    ]
+def _files_cross(module: str) -> bool:
+    try:
+        scratch = tempfile.TemporaryDirectory()
+    except OSError:  # It loads only from a folder. The patches are harmless where needless.
+        raise CannotAsk from None
+    with scratch as folder:
+        numpy.savez(path := Path(folder, "weights.npz"), sizes=[1, 1], w=numbers())
+        (model := import_module(module).Model.load(folder)).save(folder)
+        with numpy.load(path) as saved:
+            return are_native(model.w) and are_little(saved["w"])
 
 
-HOOK = Hook(
+def _pickles_cross(module: str) -> bool:
+    def hold(weights: Any) -> Any:
+        model = object.__new__(import_module(module).Model)  # Its constructor may draw weights.
+        model.w = weights
+        return model
+
+    return cross_in_a_pickle(HOOK.name, hold, lambda model: model.w)
+
+
+_FILES = [redirect("Model.load", _load), redirect("Model.save", _save)]
+
+HOOK: Hook = Hook(
     "pkuseg",
     BYTE_ORDER,
     "the Chinese segmenter's weights cross",
     [
-        Part(f"spacy_pkuseg.{name}", _patches, {f"spacy_pkuseg/{path}": "Model.load Model.save"})
-        for name, path in (("model", "model.py"), ("postag.model", "postag/model.py"))
+        Part(module, plans, operation, partial(known_answer, module))
+        for module in ("spacy_pkuseg.model", "spacy_pkuseg.postag.model")
+        for plans, operation, known_answer in (
+            (_FILES, "the segmenter's files", _files_cross),
+            (state_plans("Model"), "pickling the segmenter", _pickles_cross),
+        )
     ],
     needed=lambda: "spacy_pkuseg" in sys.modules,
 )

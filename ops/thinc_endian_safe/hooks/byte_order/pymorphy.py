@@ -5,11 +5,14 @@ import struct
 import sys
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any, BinaryIO
 
-from ...byteorder import swapped_words
+from ...byteorder import IS_BIG_ENDIAN, swapped_words
+from ...disk import memory
 from ...errors import ByteOrderError
-from ...patching.patches import Patch, wrap
+from ...patching.functions import redirect
+from ...patching.patches import wrap
 from ..hook import BYTE_ORDER, Hook, Part
 
 _PACKAGES = ("pymorphy2", "pymorphy3")
@@ -24,31 +27,56 @@ def _read_units(unit_size: int, original: Callable[..., Any], part: Any, file: B
     return original(part, io.BytesIO(count[::-1] + native))
 
 
-def _graph_patches(wrapper: Any) -> list[Patch]:
-    # Two projects publish this module, so it is tried and not fingerprinted.
-    probe = wrapper.Dictionary()
-    probe.read(io.BytesIO(struct.pack("=2I", 1, 7)))
-    if list(probe._units) != [7]:
-        raise TypeError("dawg_python no longer reads its files in the host's order")
+def _load_paradigms(original: Callable[..., Any], filename: str) -> Any:
+    paradigms = original(filename)
+    for paradigm in paradigms:
+        paradigm.byteswap()
+    return paradigms
+
+
+def _refuse_the_compiled_reader(
+    package: str, original: Callable[..., Any], *args: Any, **kwargs: Any
+) -> Any:
+    if import_module(f"{package}.dawg").EXTENSION_AVAILABLE:
+        raise ByteOrderError(
+            "the compiled DAWG package reads pymorphy's dictionaries in the wrong byte order "
+            "on this host. Uninstall it, and the one in pure Python is used."
+        )
+    return original(*args, **kwargs)
+
+
+def _reads_a_dictionary() -> bool:
+    from dawg_python.wrapper import Dictionary
+
+    # The root has a value, and points to the next unit for it.
+    (words := Dictionary()).read(io.BytesIO(struct.pack("<3I", 2, 1 << 10 | 1 << 8, 1 << 31 | 7)))
+    return words.find(b"") == 7
+
+
+def _reads_a_guide() -> bool:
+    from dawg_python.wrapper import Guide
+
+    (guide := Guide()).read(io.BytesIO(struct.pack("<I2B", 1, 5, 9)))
+    return (guide.child(0), guide.sibling(0)) == (5, 9)
+
+
+def _reads_paradigms(storage: str) -> bool:
+    with memory.file(struct.pack("<4H", 1, 2, 5, 300)) as path:
+        return list(map(list, import_module(storage)._load_paradigms(path))) == [[5, 300]]
+
+
+def _graph_part(name: str, unit_size: int, known_answer: Callable[[], bool]) -> Part:
+    plan = wrap(f"{name}.read", partial(_read_units, unit_size))
+    return Part("dawg_python.wrapper", [plan], "reading word graphs", known_answer)
+
+
+def _storage_parts(package: str) -> list[Part]:
+    storage = f"{package}.opencorpora_dict.storage"
+    paradigms = [wrap("_load_paradigms", _load_paradigms), wrap("load_meta")]
     return [
-        wrap(wrapper.Dictionary, "read", partial(_read_units, 4)),
-        wrap(wrapper.Guide, "read", partial(_read_units, 2)),
+        Part(storage, paradigms, "reading paradigms", partial(_reads_paradigms, storage)),
+        Part(storage, [redirect("load_dict", partial(_refuse_the_compiled_reader, package))]),
     ]
-
-
-def _dictionary_patches(storage: Any) -> list[Patch]:
-    def load_paradigms(original: Callable[..., Any], filename: str) -> Any:
-        if storage.dawg.EXTENSION_AVAILABLE:
-            raise ByteOrderError(
-                "the compiled DAWG package reads pymorphy's dictionaries in the wrong byte order "
-                "on this host. Uninstall it, and the one in pure Python is used."
-            )
-        paradigms = original(filename)
-        for paradigm in paradigms:
-            paradigm.byteswap()
-        return paradigms
-
-    return [wrap(storage, "_load_paradigms", load_paradigms)]
 
 
 HOOK = Hook(
@@ -56,15 +84,9 @@ HOOK = Hook(
     BYTE_ORDER,
     "the Russian and Ukrainian dictionaries load",
     [
-        Part("dawg_python.wrapper", _graph_patches),
-        *(
-            Part(
-                f"{package}.opencorpora_dict.storage",
-                _dictionary_patches,
-                {f"{package}/opencorpora_dict/storage.py": "_load_paradigms"},
-            )
-            for package in _PACKAGES
-        ),
+        _graph_part("Dictionary", 4, _reads_a_dictionary),
+        _graph_part("Guide", 2, _reads_a_guide),
+        *(part for package in _PACKAGES for part in _storage_parts(package)),
     ],
-    needed=lambda: sys.byteorder == "big" and any(name in sys.modules for name in _PACKAGES),
+    needed=lambda: IS_BIG_ENDIAN and any(name in sys.modules for name in _PACKAGES),
 )

@@ -1,15 +1,25 @@
 """A Bloom filter means nothing in the other order. A Table's is rebuilt from its keys."""
 
+import pickle
+import struct
 import sys
 from collections.abc import Callable, Collection
 from typing import Any, NoReturn
 
+from ...byteorder import FOREIGN, IS_BIG_ENDIAN
 from ...errors import ByteOrderError
-from ...formats import bloom, table
-from ...patching.functions import Overlay, Redirect, copy_function, defined_in, unchanged
-from ...patching.patches import Patch, wrap
+from ...formats import bloom, msgpack, table
+from ...patching.functions import Overlay, copy_function, redirect, unchanged, uses
+from ...patching.patches import wrap
 from ..hook import BYTE_ORDER, Hook, Part
 from ..pickling import set_state
+
+# A table of one key, with the filter that stock spaCy gives it on x86, or one with no bit set.
+_KEY, _VALUE = 7, "a"
+_FILTERS = {
+    "little": struct.pack("<5Q", 13, 16, 0, 0x55, 0x55),
+    "big": struct.pack(">5Q", 13, 16, 0, 0, 0),
+}
 
 
 def _refuse(*args: Any) -> NoReturn:
@@ -44,13 +54,6 @@ def _unpickle_filter(original: Callable[..., Any], byte_string: bytes) -> Any:
     return _ForeignFilter() if bloom.is_foreign(byte_string) else original(byte_string)
 
 
-def _filter_patches(module: Any) -> list[Patch]:
-    return [
-        wrap(module.BloomFilter, "from_bytes", _filter_from_bytes),
-        wrap(module, "unpickle_bloom", _unpickle_filter),
-    ]
-
-
 def _setstate(original: Callable[..., Any], self: Any, state: dict[str, Any]) -> None:
     original(self, state)
     if isinstance(self.bloom, _ForeignFilter):
@@ -64,43 +67,116 @@ def _reduce(original: Callable[..., Any], self: Any) -> Any:
     return (cls, arguments, {**state, "bloom": _ForeignFilter()}, *items)
 
 
-def _table_patches(module: Any) -> list[Patch]:
-    def dump_portable(message: dict[str, Any]) -> bytes:
-        return module.srsly.msgpack_dumps(table.portable(message))
+def _from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> Any:
+    import srsly
 
-    read, write = defined_in(module, "Table.from_bytes"), defined_in(module, "Table.to_bytes")
-    from_message = copy_function(read, srsly=Overlay(module.srsly, msgpack_loads=unchanged))
-    to_portable = copy_function(write, srsly=Overlay(module.srsly, msgpack_dumps=dump_portable))
+    message, order = table.read(bytes_data)
+    if order != sys.byteorder:
+        # spaCy adds each key to the filter as it loads them.
+        message["bloom"] = _empty_filter(message.get("dict", {})).to_bytes()
+    if not uses(original, "srsly", "msgpack_loads"):
+        return original(self, msgpack.pack(message))
+    return copy_function(original, srsly=Overlay(srsly, msgpack_loads=unchanged))(self, message)
 
-    def from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> Any:
-        message, order = table.read(bytes_data)
-        if order != sys.byteorder:
-            # spaCy adds each key to the filter as it loads them.
-            message["bloom"] = _empty_filter(message.get("dict", {})).to_bytes()
-        return from_message(self, message)
 
-    def to_bytes(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bytes:
-        return to_portable(*args, **kwargs)
+def _to_bytes(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bytes:
+    import srsly
 
-    patches = [
-        Redirect(read, from_bytes),
-        wrap(module.Table, "__setstate__", _setstate, default=set_state),
-    ]
-    if sys.byteorder == "big":
-        patches += [Redirect(write, to_bytes), wrap(module.Table, "__reduce__", _reduce)]
-    return patches
+    if not uses(original, "srsly", "msgpack_dumps"):
+        return _dump_portable(msgpack.unpack(original(*args, **kwargs), "the lookup table"))
+    portable = Overlay(srsly, msgpack_dumps=_dump_portable)
+    return copy_function(original, srsly=portable)(*args, **kwargs)
 
+
+def _dump_portable(message: dict[str, Any]) -> bytes:
+    return msgpack.pack(table.portable(message))
+
+
+class _PickledAs:
+    def __init__(self, *reduction: Any) -> None:
+        self._reduction = reduction
+
+    def __reduce__(self) -> Any:
+        return self._reduction
+
+
+def _filters_cross_or_are_refused() -> bool:
+    from preshed.bloom import BloomFilter
+
+    try:
+        return _KEY in BloomFilter().from_bytes(_FILTERS[FOREIGN])
+    except ByteOrderError:
+        return True
+
+
+def _is_whole(loaded: Any) -> bool:
+    return _KEY in loaded and _KEY + 1 not in loaded and loaded[_KEY] == _VALUE
+
+
+def reads(order: str = FOREIGN) -> bool:
+    from spacy.lookups import Table
+
+    message = {"name": "known", "dict": {_KEY: _VALUE}, "bloom": _FILTERS[order]}
+    return _is_whole(Table(data={}).from_bytes(msgpack.pack(message)))
+
+
+def _unpickles() -> bool:
+    from preshed.bloom import unpickle_bloom
+    from spacy.lookups import Table
+
+    state = {"name": "known", "bloom": _PickledAs(unpickle_bloom, (_FILTERS[FOREIGN],))}
+    saved = _PickledAs(Table, (None, {}), state, None, iter([(_KEY, _VALUE)]))
+    return _is_whole(pickle.loads(pickle.dumps(saved)))
+
+
+def writes() -> bool:
+    from spacy.lookups import Table
+
+    written = msgpack.unpack(Table("known", {_KEY: _VALUE}).to_bytes(), "the lookup table")
+    return written["dict"] == {_KEY: _VALUE} and _finds_the_key_on_x86(written.get("bloom"))
+
+
+def _finds_the_key_on_x86(saved: bytes | None) -> bool:
+    if saved is None or saved == _FILTERS["little"]:
+        return True
+    return struct.unpack_from("<2Q", saved) == (0, len(saved) - 24)  # It passes every key.
+
+
+def _pickles() -> bool:
+    import pickletools
+
+    from spacy.lookups import Table
+
+    pickled = pickle.dumps(Table("known", {_KEY: _VALUE}))
+    saved = [each for _, each, _ in pickletools.genops(pickled) if isinstance(each, bytes)]
+    return all(map(_finds_the_key_on_x86, saved))
+
+
+_FILTER = [
+    wrap("BloomFilter.from_bytes", _filter_from_bytes),
+    wrap("unpickle_bloom", _unpickle_filter),
+]
+_UNPICKLING = [wrap("Table.__setstate__", _setstate, default=set_state)]
+# `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
+_WRITING = [redirect("Table.to_bytes", _to_bytes), redirect("Lookups.to_disk")]
+_ON_BIG_ENDIAN = [
+    Part("spacy.lookups", _WRITING, "writing lookup tables", writes),
+    Part("spacy.lookups", [wrap("Table.__reduce__", _reduce)], "pickling lookup tables", _pickles),
+]
 
 HOOK = Hook(
     "tables",
     BYTE_ORDER,
     "lookup tables, and so pickled vocabularies, cross",
     [
+        Part("preshed.bloom", _FILTER, "reading Bloom filters", _filters_cross_or_are_refused),
         Part(
-            "preshed.bloom", _filter_patches, {"preshed/bloom.pyx": "bloom_to_bytes bloom_contains"}
+            "spacy.lookups",
+            [redirect("Table.from_bytes", _from_bytes)],
+            "reading lookup tables",
+            reads,
         ),
-        Part(
-            "spacy.lookups", _table_patches, {"spacy/lookups.py": "Table.to_bytes Table.from_bytes"}
-        ),
+        Part("spacy.lookups", _UNPICKLING, "unpickling lookup tables", _unpickles),
+        *_ON_BIG_ENDIAN * IS_BIG_ENDIAN,
     ],
 )

@@ -4,9 +4,13 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ...backend.samples import wave
+from ...byteorder import IS_BIG_ENDIAN, PREFIX
 from ...errors import ByteOrderError
-from ...patching.patches import Patch, wrap
-from ..hook import BYTE_ORDER, Hook, Part
+from ...patching.patches import wrap
+from ..hook import BYTE_ORDER, CannotAsk, Hook, Part
+
+_KNOWN_SIZE = 64  # Enough numbers to tell their order by.
 
 
 def _from_bytes(original: Callable[..., Any], shim: Any, bytes_data: bytes) -> Any:
@@ -50,19 +54,53 @@ def _script_to_bytes(original: Callable[..., Any], shim: Any) -> bytes:
     return data if shims.is_big_endian_script(data) else _to_bytes(lambda shim: data, shim)
 
 
-def _part(
-    module_name: str,
+def _known_shim() -> tuple[Any, Any]:
+    """A layer's shim, and the tensor that it holds."""
+    from thinc import compat
+    from thinc.shims import PyTorchShim
+
+    if not compat.has_torch:
+        raise CannotAsk
+    module = compat.torch.nn.Module()
+    module.register_buffer("known", compat.torch.zeros(_KNOWN_SIZE))
+    return PyTorchShim(module, device=compat.torch.device("cpu")), module
+
+
+def _reads() -> bool:
+    """In both orders, because a checkpoint from before PyTorch 2.1 does not record its own."""
+    from ...formats import msgpack, torch_zip
+
+    for order in PREFIX:
+        shim, module = _known_shim()
+        state = torch_zip.write({"known": wave(_KNOWN_SIZE)}, order, record_order=False)
+        shim.from_bytes(msgpack.pack({"config": {}, "state": state}))
+        if module.known.tolist() != wave(_KNOWN_SIZE).tolist():
+            return False
+    return True
+
+
+def _writes() -> bool:
+    from ...formats import shims, torch_zip
+
+    shim, module = _known_shim()
+    module.known += module.known.new_tensor(wave(_KNOWN_SIZE).tolist())
+    written = torch_zip.Checkpoint(shims.weights_in(shim.to_bytes()))
+    return written.order() == "little" and (written.arrays()["known"] == wave(_KNOWN_SIZE)).all()
+
+
+def _parts(
+    module: str,
     shim: str,
     read: Callable[..., Any] = _from_bytes,
     write: Callable[..., bytes] = _to_bytes,
-) -> Part:
-    def patches(module: Any) -> list[Patch]:
-        reading = [wrap(getattr(module, shim), "from_bytes", read)]
-        if sys.byteorder == "little":
-            return reading
-        return [*reading, wrap(getattr(module, shim), "to_bytes", write)]
-
-    return Part(module_name, patches)
+    known_answers: tuple[Callable[[], bool] | None, ...] = (None, None),
+) -> list[Part]:
+    reads, writes = known_answers
+    return [
+        Part(module, [wrap(f"{shim}.from_bytes", read)], f"loading a {shim}", reads),
+        *[Part(module, [wrap(f"{shim}.to_bytes", write)], f"saving a {shim}", writes)]
+        * IS_BIG_ENDIAN,
+    ]
 
 
 HOOK = Hook(
@@ -70,8 +108,9 @@ HOOK = Hook(
     BYTE_ORDER,
     "the weights of PyTorch layers cross",
     [
-        _part("thinc.shims.pytorch", "PyTorchShim"),
-        _part("thinc.shims.torchscript", "TorchScriptShim", _script_from_bytes, _script_to_bytes),
-        _part("spacy_transformers.layers.hf_shim", "HFShim"),
+        *_parts("thinc.shims.pytorch", "PyTorchShim", known_answers=(_reads, _writes)),
+        # To ask these two would take PyTorch's compiler, or a tokenizer and a folder to write in.
+        *_parts("thinc.shims.torchscript", "TorchScriptShim", _script_from_bytes, _script_to_bytes),
+        *_parts("spacy_transformers.layers.hf_shim", "HFShim"),
     ],
 )

@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy
+
 from ...byteorder import to_native
-from ...patching.functions import Redirect, defined_in
-from ...patching.patches import Patch, wrap
+from ...patching.functions import redirect
+from ...patching.patches import wrap
+from .. import specimens
 from ..hook import BYTE_ORDER, Hook, Part
 
 
@@ -14,16 +17,32 @@ def _get_batch(original: Callable[..., Any], vectors: Any, keys: Any) -> Any:
     return original(vectors, keys)
 
 
-def _layer_patches(layer: Any) -> list[Patch]:
-    table_type = layer.Vectors
+def _forward(original: Callable[..., Any], model: Any, docs: Any, is_train: bool) -> Any:
+    vectors: Any = docs[0].vocab.vectors if len(docs) else None
+    table = getattr(vectors, "data", None)
+    if (native := to_native(table)) is not table:
+        vectors.data = native
+    return original(model, docs, is_train)
 
-    def forward(original: Callable[..., Any], model: Any, docs: Any, is_train: bool) -> Any:
-        vectors: Any = docs[0].vocab.vectors if len(docs) else None
-        if isinstance(vectors, table_type):
-            vectors.data = to_native(vectors.data)
-        return original(model, docs, is_train)
 
-    return [Redirect(defined_in(layer, "forward"), forward)]
+def _foreign_doc() -> Any:
+    (doc,) = specimens.docs("a b")
+    table, strings = type(doc.vocab.vectors), doc.vocab.strings
+    doc.vocab.vectors = table(strings=strings, data=specimens.numbers(), keys=["a", "b"])
+    return doc
+
+
+def _batches() -> bool:
+    return specimens.are_native(_foreign_doc().vocab.vectors.get_batch(["a", "b"]))
+
+
+def _embeds() -> bool:
+    from spacy.ml.staticvectors import StaticVectors
+
+    doc, layer = _foreign_doc(), specimens.ready(StaticVectors(2, 2))
+    layer.set_param("W", numpy.eye(2, dtype="f"))
+    # A table that stayed foreign would be copied whole for each batch.
+    return all(map(specimens.are_native, (layer.predict([doc]).data, doc.vocab.vectors.data)))
 
 
 HOOK = Hook(
@@ -31,7 +50,7 @@ HOOK = Hook(
     BYTE_ORDER,
     "vectors made from a foreign array work",
     [
-        Part("spacy.vectors", lambda module: [wrap(module.Vectors, "get_batch", _get_batch)]),
-        Part("spacy.ml.staticvectors", _layer_patches),
+        Part("spacy.vectors", [wrap("Vectors.get_batch", _get_batch)], "getting vectors", _batches),
+        Part("spacy.ml.staticvectors", [redirect("forward", _forward)], "static vectors", _embeds),
     ],
 )

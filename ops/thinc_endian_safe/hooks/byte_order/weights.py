@@ -4,29 +4,45 @@ from collections.abc import Callable
 from typing import Any
 
 from ...byteorder import to_native
-from ...patching.patches import Patch, wrap
+from ...patching.patches import wrap
 from ..hook import BYTE_ORDER, Hook, Part
+from ..specimens import are_native, numbers
 
 
-def _asarray(original: Callable[..., Any], ops: Any, data: Any, dtype: Any = None) -> Any:
-    return to_native(original(ops, data, dtype))
+def _asarray(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return to_native(original(*args, **kwargs))
 
 
-def _store(original: Callable[..., Any], server: Any, model_id: int, name: str, value: Any) -> Any:
-    return original(server, model_id, name, to_native(value))
+def _store(original: Callable[..., Any], model: Any, name: str, value: Any) -> Any:
+    return original(model, name, to_native(value))
 
 
-def _patches(backends: Any) -> list[Patch]:
-    return [
-        wrap(backends.NumpyOps, "asarray", _asarray),
-        wrap(backends.ParamServer, "set_param", _store),
-        wrap(backends.ParamServer, "set_grad", _store),
-    ]
+def _converts() -> bool:
+    from thinc.backends import NumpyOps
+
+    return are_native(NumpyOps().asarray(numbers()))
+
+
+def _stores() -> bool:
+    from thinc.model import Model
+
+    model = Model("known", _stores, params={"W": None})
+    model.set_param("W", numbers())
+    model.set_grad("W", numbers())
+    return are_native(model.get_param("W")) and are_native(model.get_grad("W"))
 
 
 HOOK = Hook(
     "weights",
     BYTE_ORDER,
     "parameters and vectors load in native order",
-    [Part("thinc.backends", _patches)],
+    [
+        Part("thinc.backends", [wrap("NumpyOps.asarray", _asarray)], "taking in arrays", _converts),
+        Part(
+            "thinc.model",
+            [wrap("Model.set_param", _store), wrap("Model.set_grad", _store)],
+            "setting weights",
+            _stores,
+        ),
+    ],
 )

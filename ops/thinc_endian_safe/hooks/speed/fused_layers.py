@@ -1,32 +1,22 @@
 """Sends prediction with spaCy's standard embedding and encoder through their fused paths."""
 
+import sys
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from ... import settings
-from ...inference import embedding, recognition, window_encoder
-from ...patching.functions import Redirect, defined_in
-from ...patching.patches import Patch, SetEntry
+from ...backend.samples import wave
+from ...inference import embedding, window_encoder
+from ...patching.functions import redirect
+from ...patching.patches import Gate, Patch
+from .. import specimens
 from ..hook import SPEED, Hook, Part
+from .kinds import recognising
 
-# For each layer, the logic that the fused paths replace.
-_THINC_LAYERS = {
-    "array_getitem": "forward",
-    "chain": "forward",
-    "concatenate": "forward _array_forward _ragged_forward",
-    "dropout": "forward",
-    "expand_window": "forward _expand_window_floats",
-    "hashembed": "forward",
-    "layernorm": "forward _begin_update_scale_shift _get_moments",
-    "list2ragged": "forward",
-    "maxout": "forward",
-    "ragged2list": "forward",
-    "residual": "forward",
-    "with_array": "forward _list_forward _ragged_forward",
-}
-_PADDING = {"thinc/backends/ops.py": "Ops.flatten Ops.unflatten"}
-# These still run as they are.
+_THINC_LAYERS = (
+    *("array_getitem", "chain", "concatenate", "dropout", "expand_window", "hashembed"),
+    *("layernorm", "list2ragged", "maxout", "ragged2list", "residual", "with_array"),
+)
 _SPACY_LAYERS = ("featureextractor", "staticvectors")
 
 
@@ -47,12 +37,30 @@ def _with_array(original: Callable[..., Any], model: Any, Xseq: Any, is_train: b
     return _predict(block, original, model, Xseq, is_train)
 
 
-def _patches(kind: str, module: Any) -> list[Patch]:
-    forward = defined_in(module, "forward")
-    patches: list[Patch] = [SetEntry(recognition.KINDS, forward, kind)]
-    if fused := {"chain": _chain, "with_array": _with_array}.get(kind):
-        patches.append(Redirect(forward, fused))
-    return patches
+def _redirect_chain(spacys_models: Any, gate: Gate) -> Patch:
+    """It waits for spaCy, without which there is no embedding to fuse or to try."""
+    return redirect("forward", _chain)(sys.modules["thinc.layers.chain"], gate)
+
+
+def _embeddings() -> Any:
+    from spacy.ml.models import MultiHashEmbed
+
+    docs = specimens.docs("a b a", "", "Other c")
+    return [
+        specimens.ready(MultiHashEmbed(4, ["ORTH", "LENGTH"], [5, 3], vectors), nM=4).predict(docs)
+        for vectors in (False, True)
+    ]
+
+
+def _encodings() -> Any:
+    from thinc import layers
+
+    def block() -> Any:
+        mix = layers.Maxout(4, 12, nP=2, dropout=0.5, normalize=True)
+        return layers.residual(layers.chain(layers.expand_window(1), mix))
+
+    encoder = specimens.ready(layers.with_array(layers.chain(block(), block()), pad=2))
+    return encoder.predict([wave(3, 4), wave(0, 4), wave(1, 4)])
 
 
 HOOK = Hook(
@@ -60,15 +68,15 @@ HOOK = Hook(
     SPEED,
     "the standard embedding and encoder predict in a few compiled calls",
     [
-        *(
-            Part(
-                f"thinc.layers.{kind}",
-                partial(_patches, kind),
-                {f"thinc/layers/{kind}.py": logic, **(_PADDING if kind == "with_array" else {})},
-            )
-            for kind, logic in _THINC_LAYERS.items()
+        *(recognising(f"thinc.layers.{kind}", kind) for kind in _THINC_LAYERS),
+        *(recognising(f"spacy.ml.{kind}", kind) for kind in _SPACY_LAYERS),
+        Part("spacy.ml.models", [_redirect_chain], "MultiHashEmbed", sample=_embeddings),
+        Part(
+            "thinc.layers.with_array",
+            [redirect("forward", _with_array)],
+            "MaxoutWindowEncoder",
+            sample=_encodings,
         ),
-        *(Part(f"spacy.ml.{kind}", partial(_patches, kind)) for kind in _SPACY_LAYERS),
     ],
     # Whoever skips that hook has asked for NumPy's layer norm.
     needed=lambda: "layer_norm" not in settings.skipped_hooks(),

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...inference import parser_steps, recognition
-from ...patching.functions import defined_in
-from ...patching.patches import Patch, SetEntry, require, wrap
+from ...backend.samples import wave
+from ...inference import parser_steps
+from ...patching.patches import Gate, Patch, wrap
+from .. import specimens
 from ..hook import SPEED, Hook, Part, StepAside
+from .kinds import recognising
 
 
 def _greedy_parse(original: Callable[..., Any], parser: Any, docs: Any, drop: float = 0.0) -> Any:
@@ -15,33 +17,39 @@ def _greedy_parse(original: Callable[..., Any], parser: Any, docs: Any, drop: fl
     return original(parser, docs, drop)
 
 
-def _patches(module: Any) -> list[Patch]:
-    require(module.Parser, "_ensure_labels_are_added", "transition_states")
+def _replace(module: Any, gate: Gate) -> Patch:
     # We do not call what we replace, so another library's wrapper around it would stop running.
     if type(module.Parser.greedy_parse) is not type(module.Parser.transition_states):
         raise StepAside("another library has patched Parser.greedy_parse")
-    return [wrap(module.Parser, "greedy_parse", _greedy_parse)]
+    return wrap("Parser.greedy_parse", _greedy_parse)(module, gate)
 
 
-def _model_patches(module: Any) -> list[Patch]:
-    return [SetEntry(recognition.KINDS, defined_in(module, "forward"), "parser_model")]
+def _parses() -> Any:
+    """On untrained weights, whose choices are close and varied."""
+    from spacy.ml.models import build_tb_parser_model
+    from spacy.pipeline import DependencyParser
+    from thinc.model import Model
 
+    def embed(model: Any, docs: Any, is_train: bool) -> Any:
+        return [wave(len(doc), 4) for doc in docs], None
 
-_STEPS = {
-    "spacy/pipeline/transition_parser.pyx": "Parser.greedy_parse Parser._parseC "
-    "Parser.transition_states",
-    "spacy/ml/parser_model.pyx": "get_c_weights predict_states sum_state_features "
-    "ParserStepModel.__init__ ParserStepModel.get_token_ids precompute_hiddens.__init__",
-    "thinc/model.py": "set_dropout_rate Model.layers Model.attrs",
-    "thinc/backends/linalg.pxd": "Vec.arg_max",
-}
+    docs = specimens.docs("a " * 12, "", "b c a " * 3)
+    model = build_tb_parser_model(Model("rows", embed, dims={"nO": 4}), "parser", False, 8, 2, True)
+    parser = DependencyParser(docs[0].vocab, model)
+    # With all its labels, it is not resized. That would move it to the default backend.
+    for label in sorted({"first", *parser.moves.get_doc_labels(docs[0])}):
+        parser.add_label(label)
+    specimens.ready(model, nI=8).attrs["unseen_classes"].update(range(0, len(parser.labels), 4))
+    parser.set_annotations(docs, parser.greedy_parse(docs))
+    return [doc.to_array(["HEAD", "DEP"]) for doc in docs]
+
 
 HOOK = Hook(
     "parser_loop",
     SPEED,
     "the parser and NER step in compiled code, without GIL traffic",
     [
-        Part("spacy.ml.tb_framework", _model_patches, {"spacy/ml/tb_framework.py": "forward"}),
-        Part("spacy.pipeline.transition_parser", _patches, _STEPS),
+        recognising("spacy.ml.tb_framework", "parser_model"),
+        Part("spacy.pipeline.transition_parser", [_replace], "greedy parsing", sample=_parses),
     ],
 )

@@ -1,12 +1,16 @@
 """The PyTorch layers of spaCy's two transformer plug-ins, run on our kernels.
 
-Each has a module here with the same three functions:
+Each has a module here with the same functions:
 
 - `forward(model, X, is_train)` is the layer's. It raises `Unsupported` before it does any work.
 - `stages(model)` names the steps inside the layer, and gives the weights of each.
 - `traced(model, predict)` gives what `predict()` returns, and the output of each step.
+- `sample(model)` is a small input, and `numbers(output)` the arrays to compare for it.
+- `like_the_module(model, inputs)` answers the plug-in's converted input where PyTorch is absent.
 """
 
+import threading
+import weakref
 from importlib import import_module
 from typing import Any
 
@@ -16,6 +20,10 @@ _BY_CONVERTER = {
     "spacy_curated_transformers.models.scalar_weight": "curated_mixer",
     "spacy_transformers.layers.transformer_model": "hugging_face",
 }
+_TOLERANCE = 1e-3
+_problems: "weakref.WeakKeyDictionary[Any, str]" = weakref.WeakKeyDictionary()
+# PyTorch's shim switches its module to prediction and back, which no other thread may see.
+_trying = threading.Lock()
 
 
 def runner_of(model: Any) -> Any:
@@ -26,4 +34,39 @@ def runner_of(model: Any) -> Any:
 
 def forward(model: Any, X: Any, is_train: bool) -> Any:
     """Where there is no PyTorch, this is the layers' own function."""
+    prove(model)
     return runner_of(model).forward(model, X, is_train)
+
+
+def prove(model: Any) -> None:
+    """Raises Unsupported unless our kernels compute what this layer means. It is tried once."""
+    from ..transformer.architecture import Unsupported
+
+    module = model.shims[0]._model
+    if module not in _problems:
+        with _trying:
+            _problems[module] = _disagreement(model)
+    if problem := _problems[module]:
+        raise Unsupported(
+            f"this {type(module).__name__} computes something that we do not know ({problem})"
+        )
+
+
+def _disagreement(model: Any) -> str:
+    from .weights import ArrayModule
+
+    runner, shim = runner_of(model), model.shims[0]
+    X = runner.sample(model)
+    ours = runner.numbers(runner.forward(model, X, False)[0])
+    try:
+        inputs, _ = model.attrs["convert_inputs"](model, X, False)
+        is_absent = isinstance(shim._model, ArrayModule)
+        output = runner.like_the_module(model, inputs) if is_absent else shim.predict(inputs)
+        theirs = runner.numbers(model.attrs["convert_outputs"](model, (X, output), False)[0])
+        is_same = len(ours) == len(theirs) and all(
+            a.shape == b.shape and abs(a - b).max() <= _TOLERANCE * max(1, abs(b).max())
+            for a, b in zip(ours, theirs)
+        )
+    except Exception as error:  # Upstream can have changed in any way.
+        return f"{type(error).__name__}: {error}"
+    return "" if is_same else "its output differs"

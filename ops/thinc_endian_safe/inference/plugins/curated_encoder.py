@@ -1,7 +1,10 @@
 """The encoder of spacy-curated-transformers."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
+
+import numpy
 
 from ..transformer import families
 from ..transformer.architecture import Architecture, Unsupported
@@ -44,6 +47,22 @@ def traced(model: Any, predict: Callable[[], Any]) -> tuple[Any, list[Any]]:
     if not all_layers:
         output = _output([layers[-1:] for layers in output.all_outputs], all_layers)
     return (output, callback), by_stage
+
+
+def sample(model: Any) -> Any:
+    return [numpy.arange(5, 8), numpy.arange(7, 9)]
+
+
+def numbers(output: Any) -> list[Any]:
+    return [layer for span in output.all_outputs for layer in span]
+
+
+def like_the_module(model: Any, inputs: Any) -> Any:
+    module = model.shims[0]._model
+    encoder = Encoder(module.architecture, module.arrays)
+    (padded,) = inputs.args
+    outputs = encoder([Pieces(ids, ids != module.padding_idx) for ids in padded], True)
+    return SimpleNamespace(all_outputs=[numpy.stack(rows) for rows in zip(*outputs)])
 
 
 def _output(outputs: list[list[Any]], all_layers: bool) -> Any:

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy
 from thinc.types import Ragged
 
+from ...backend.samples import wave
 from ..transformer import scalar_weight
 from . import weights
 
@@ -37,3 +39,23 @@ def stages(model: Any) -> dict[str, Any]:
 def traced(model: Any, predict: Callable[[], Any]) -> tuple[Any, list[Any]]:
     result = predict()
     return result, [result[0]]
+
+
+def sample(model: Any) -> Any:
+    layers = len(stages(model)["mix"]["layer_weights"])
+    return [
+        [Ragged(rows, numpy.array([length], "i")) for rows in wave(layers, length, 2)]
+        for length in (3, 1)
+    ]
+
+
+def numbers(output: Any) -> list[Any]:
+    return [doc.dataXd for doc in output]
+
+
+def like_the_module(model: Any, inputs: Any) -> Any:
+    arrays, (padded,) = stages(model)["mix"], inputs.args
+    shares = scalar_weight.shares_of(arrays["layer_weights"], 0)
+    return numpy.stack(
+        [scalar_weight.mix(list(doc.swapaxes(0, 1)), shares, arrays["scale"]) for doc in padded]
+    )

@@ -1,6 +1,5 @@
 """The encoder of spacy-transformers, which is one of Hugging Face's."""
 
-import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,6 @@ import numpy
 from thinc.api import xp2torch
 
 from ..transformer import families
-from ..transformer.architecture import Unsupported
 from ..transformer.encoder import Encoder, Pieces
 from . import weights
 
@@ -19,8 +17,6 @@ _OPTIONAL_OUTPUTS = (
     "cross_attentions",
     "past_key_values",
 )
-_PROBE_TOLERANCE = 1e-3
-_agrees_with_pytorch: "weakref.WeakKeyDictionary[Any, bool]" = weakref.WeakKeyDictionary()
 
 
 def forward(model: Any, batch: Any, is_train: bool) -> Any:
@@ -29,10 +25,7 @@ def forward(model: Any, batch: Any, is_train: bool) -> Any:
     module = model.shims[0]._model
     architecture = families.hugging_face(module.config)
     encoder = Encoder(architecture, weights.arrays_of(module, architecture.shapes()))
-    convert = numpy.asarray
-    if not isinstance(module, weights.ArrayModule):
-        convert = xp2torch
-        _compare_with_pytorch(module, encoder)
+    convert = numpy.asarray if isinstance(module, weights.ArrayModule) else xp2torch
     types = [None] * len(batch) if batch.token_type_ids is None else batch.token_type_ids
     sequences = list(map(Pieces, batch.input_ids, batch.attention_mask != 0, types))
     all_layers = bool(module.config.output_hidden_states)
@@ -54,20 +47,28 @@ def _output(**parts: Any) -> Any:
     return output
 
 
-def _compare_with_pytorch(module: Any, encoder: Encoder) -> None:
-    """Hugging Face's code changes too often for fingerprints, so each module is tried once."""
-    import torch
+def sample(model: Any) -> Any:
+    return _batch(numpy.arange(5, 9)[None], numpy.array([[1, 1, 1, 0]], "f"))
 
-    if module not in _agrees_with_pytorch:
-        ids, was_training = numpy.arange(5, 9), module.training
-        with torch.no_grad():
-            theirs = module.eval()(input_ids=xp2torch(ids[None])).last_hidden_state[0].numpy()
-        module.train(was_training)
-        ours = encoder([Pieces(ids, ids > 0)], False)[0][0]
-        allowed = _PROBE_TOLERANCE * max(1, abs(theirs).max())
-        _agrees_with_pytorch[module] = bool(abs(ours - theirs).max() <= allowed)
-    if not _agrees_with_pytorch[module]:
-        raise Unsupported(f"this {type(module).__name__} computes something that we do not know")
+
+def numbers(output: Any) -> list[Any]:
+    return [numpy.asarray(output.last_hidden_state[0, :3])]
+
+
+def like_the_module(model: Any, inputs: Any) -> Any:
+    return forward(model, _batch(**inputs.kwargs), False)[0]
+
+
+def _batch(input_ids: Any, attention_mask: Any, token_type_ids: Any = None) -> Any:
+    from spacy_transformers.data_classes import WordpieceBatch
+
+    return WordpieceBatch(
+        strings=[[""] * len(ids) for ids in input_ids],
+        input_ids=input_ids,
+        attention_mask=attention_mask,
+        lengths=list(map(len, input_ids)),
+        token_type_ids=token_type_ids,
+    )
 
 
 def stages(model: Any) -> dict[str, dict[str, Any]]:

@@ -71,6 +71,9 @@ def _unchanged(value: Any, *args: Any, **kwargs: Any) -> Any:
     return value
 
 
+_CONVERSIONS = {"torch2xp": _unchanged, "xp2torch": _unchanged}
+
+
 def _curated_encoder(family: str, config: dict[str, Any]) -> ArrayModule:
     architecture = families.curated(family, **config)
     return ArrayModule(
@@ -116,7 +119,9 @@ def for_curated() -> Substitutes:
             "PyTorchWrapper_v2": _layer,
             "TorchScriptWrapper_v1": _refusing("TorchScript"),
             "get_torch_default_device": loader,
+            **_CONVERSIONS,
         },
+        "thinc.util": _CONVERSIONS,
         "thinc.layers.pytorchwrapper": {"PyTorchWrapper_v2": _layer},
         "thinc.shims.pytorch_grad_scaler": {"PyTorchGradScaler": dict},
     }
@@ -155,8 +160,7 @@ def for_hugging_face() -> Substitutes:
             "PyTorchShim": ArrayShim,
             "PyTorchGradScaler": dict,
             "get_torch_default_device": lambda: None,
-            "torch2xp": _unchanged,
-            "xp2torch": _unchanged,
+            **_CONVERSIONS,
         },
         "thinc.layers.pytorchwrapper": {"forward": forward},
     }

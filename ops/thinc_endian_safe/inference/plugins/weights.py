@@ -13,6 +13,8 @@ from ..transformer.architecture import Architecture, Shapes, Unsupported, mismat
 class ArrayModule:
     """As much of a PyTorch module as the plug-ins need to load and save one."""
 
+    device = None
+
     def __init__(self, shapes: Shapes, **attributes: Any) -> None:
         self.shapes = shapes
         self.arrays: dict[str, Any] = {}

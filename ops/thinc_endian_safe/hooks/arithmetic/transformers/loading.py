@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ....inference import plugins
-from ....patching.functions import Redirect, defined_in
-from ....patching.patches import Patch, wrap
+from ....patching.functions import redirect
+from ....patching.patches import wrap
 from ...hook import Part
 
 
@@ -32,11 +32,5 @@ def _from_dict(original: Callable[..., Any], model: Any, msg: Any) -> Any:
     return original(model, {**msg, "shims": saved})
 
 
-def _patches(module: Any) -> list[Patch]:
-    return [
-        Redirect(defined_in(module, "Model.from_bytes"), _from_bytes),
-        wrap(module.Model, "from_dict", _from_dict),
-    ]
-
-
-PARTS = [Part("thinc.model", _patches, {"thinc/model.py": "Model.from_bytes"})]
+_PLANS = [redirect("Model.from_bytes", _from_bytes), wrap("Model.from_dict", _from_dict)]
+PARTS = [Part("thinc.model", _PLANS)]

@@ -1,0 +1,62 @@
+"""Runs the known answers of whole models and files, on whatever backend is current."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from importlib import util
+
+from thinc.backends import get_current_ops
+
+from ..hooks import model_ids
+from ..hooks.byte_order import docbin, kb, tables
+from ..hooks.proof import described
+from . import cases, transformer_case
+from .reports import CaseRow
+
+_FILES = {"docbin": docbin, "kb": kb, "table": tables}
+
+
+def has_spacy() -> bool:
+    return util.find_spec("spacy") is not None
+
+
+def run() -> list[CaseRow]:
+    rows = list(map(_digest_row, cases.THINC_CASES))
+    if has_spacy():
+        rows += map(_digest_row, cases.SPACY_CASES)
+        for name, hook in _FILES.items():
+            rows.append(_file_row(f"{name}_written", hook.writes))
+            rows.append(_file_row(f"{name}_read", partial(hook.reads, "little")))
+    if get_current_ops().name == "endian_safe":
+        rows.append(_digest_row(transformer_case.transformer))
+    return rows
+
+
+def arithmetic_is_right() -> bool:
+    """Whether the current backend rounds the known answers as stock Thinc does on AVX2 x86."""
+    return all(
+        _digest_row(case)["ok"] for case in (cases.gemm, cases.layer_norm, cases.activations)
+    )
+
+
+def _digest_row(case: Callable[[], str]) -> CaseRow:
+    known = json.loads((cases.DATA / "expected.json").read_text("utf8"))
+    expected = {**known, "transformer": transformer_case.DIGEST}[case.__name__]
+
+    def problem() -> str | None:
+        return None if (answer := case()) == expected else f"got {answer}, but x86 gives {expected}"
+
+    return _row(case.__name__, problem)
+
+
+def _file_row(name: str, is_right: Callable[[], bool]) -> CaseRow:
+    return _row(name, lambda: None if is_right() else "it is not as on x86")
+
+
+def _row(name: str, find_problem: Callable[[], str | None]) -> CaseRow:
+    try:
+        with model_ids.left_alone():
+            problem = find_problem()
+    except Exception as error:  # A crash is one of the faults being looked for.
+        problem = described(error)
+    return {"name": name, "ok": problem is None, "problem": problem}

@@ -1,0 +1,88 @@
+"""The parser and NER add any label that a Doc already has to their model, while they predict.
+
+Threads may parse side by side, but one that brings a new label parses alone.
+"""
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..patching.patches import wrap
+from .hook import THREADS, Hook, Part
+
+
+class _Turns:
+    """A lock for many readers or one writer. A writer that waits keeps new readers out."""
+
+    def __init__(self) -> None:
+        self._door, self._emptied = threading.Lock(), threading.Condition(threading.Lock())
+        self.readers: set[int] = set()
+        self.writer: int | None = None
+
+    @contextlib.contextmanager
+    def shared(self) -> Iterator[None]:
+        try:
+            with self._door:
+                self.readers.add(threading.get_ident())
+            yield
+        finally:
+            with self._emptied:
+                self.readers.discard(threading.get_ident())
+                self._emptied.notify()
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        with self._door:
+            with self._emptied:
+                self._emptied.wait_for(lambda: not self.readers)
+            try:
+                self.writer = threading.get_ident()
+                yield
+            finally:
+                self.writer = None
+
+
+_turns = _Turns()
+
+
+def _forget_other_threads() -> None:
+    global _turns
+    _turns = _Turns()
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)
+
+
+def _brings_a_label(moves: Any, docs: Any) -> bool:
+    return any(
+        # The move that leaves a token outside any entity never takes a label.
+        label not in moves.labels.get(action, ()) and moves.move_name(action, 0) != "O"
+        for label in set().union(*map(moves.get_doc_labels, docs))
+        for action in moves.action_types
+    )
+
+
+def _parse(original: Callable[..., Any], parser: Any, docs: Any, *args: Any, **kwargs: Any) -> Any:
+    turns, thread = _turns, threading.get_ident()
+    if thread in turns.readers or thread == turns.writer:  # A layer of one parser runs another.
+        return original(parser, docs, *args, **kwargs)
+    with turns.shared():
+        if not _brings_a_label(parser.moves, docs):
+            return original(parser, docs, *args, **kwargs)
+    with turns.alone():
+        return original(parser, docs, *args, **kwargs)
+
+
+HOOK = Hook(
+    "parser_labels",
+    THREADS,
+    "threads can share a parser or NER that meets new labels",
+    [
+        Part(
+            "spacy.pipeline.transition_parser",
+            [wrap("Parser.greedy_parse", _parse), wrap("Parser.beam_parse", _parse)],
+        )
+    ],
+)
