@@ -284,6 +284,14 @@ def clusters(*arguments: str) -> None:
 
 
 @task("nightly")
+def service() -> None:
+    """The example service on emulated s390x, as a user who can write nowhere."""
+    need_debian("curl")
+    stock, s390x = envs.reference(), emulation.service()
+    pytest(envs.native(), "tests/exchange/as_a_service.py", STOCK_PYTHON=stock, S390X_PYTHON=s390x)
+
+
+@task("nightly")
 def tutorial() -> None:
     """Follows the tutorial in a fresh clone, and compares what its commands print."""
     emulation.builder()

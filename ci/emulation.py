@@ -92,6 +92,12 @@ def plugins() -> Path:
     return _venv("plugins", "-r", _wheelhouse() / "requirements.txt")
 
 
+def service() -> Path:
+    python, wanted = _venv("service"), "examples/requirements.txt"
+    cached(python.parents[1] / "example", files(wanted), lambda _: _install(python, "-r", wanted))
+    return python
+
+
 def old_pytorch() -> Path:
     """Debian's PyTorch 1.13, which ignores byte order."""
     return _venv("pytorch", packages=(_OPENBLAS, "python3-numpy", "python3-torch"))

@@ -32,7 +32,10 @@ jobs:
     needs: plan
     runs-on: ubuntu-24.04
     # The emulated tests need Debian's packages.
-    container: debian:12
+    container:
+      image: debian:12
+      # The task `service` makes its own read-only mounts.
+      options: --security-opt seccomp=unconfined --security-opt apparmor=unconfined
     timeout-minutes: 180
     strategy:
       fail-fast: false

@@ -83,7 +83,9 @@ def test_asleep_until_asked_for_by_name():
         with use_ops("endian_safe"):
             assert get_current_ops().name == "endian_safe"
         from thinc_endian_safe.hooks import installer
-        assert {status.state for status in installer.status()} == {"on", "not needed"}
+        states = {status.hook.name: status.state for status in installer.status()}
+        assert states.pop("ngrams") == "stood down"
+        assert set(states.values()) == {"on", "not needed"}
     """)
 
 

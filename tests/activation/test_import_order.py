@@ -14,11 +14,12 @@ from thinc.api import get_current_ops
 from thinc_endian_safe.hooks import installer
 
 assert get_current_ops().name == "endian_safe"
-for hook, state, reason, _ in installer.status():
-    assert state in ("on", "not needed"), (hook.name, state, reason)
-    if state == "on":
-        due = {part.module for part in hook.parts} & set(sys.modules)
-        assert set(installer._progress[hook.name].applied) == due, hook.name
+for hook, state, reason in installer.status():
+    is_needless = hook.name == "ngrams" and sys.byteorder == "little"
+    assert state in (["stood down"] if is_needless else ["on", "not needed"]), (hook.name, reason)
+    if state != "not needed":
+        due = {part for part in hook.parts if part.module in sys.modules}
+        assert due <= set(installer._applied), hook.name
 """
 
 RACE = """

@@ -1,8 +1,9 @@
 import json
 import sys
+import tempfile
 
 import pytest
-from thinc.layers import layernorm
+from thinc.layers import sparselinear
 
 import thinc_endian_safe
 from support.changed_upstream import copy_of_ours
@@ -31,10 +32,17 @@ def test_a_wrong_answer_fails(monkeypatch):
 
 def test_a_hook_that_cannot_go_in_fails(monkeypatch):
     thinc_endian_safe.uninstall()
-    monkeypatch.delattr(layernorm, "_get_d_moments")
-    with pytest.warns(RuntimeWarning, match="layer_norm"):
+    monkeypatch.delattr(sparselinear, "_begin_cpu_update")
+    with pytest.warns(RuntimeWarning, match="sparse_linear"):
         report = endian_safe("check", "--json", expect=1)
-    assert [hook["name"] for hook in report["hooks"] if hook["state"] == "failed"] == ["layer_norm"]
+    failed = [hook["name"] for hook in report["hooks"] if hook["state"] == "failed"]
+    assert failed == ["sparse_linear"]
+
+
+def test_it_needs_no_temporary_folder(monkeypatch, tmp_path):
+    thinc_endian_safe.uninstall()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    assert "PASS" in endian_safe("check")
 
 
 def test_another_build_of_srsly_gets_a_note_and_passes(monkeypatch):
@@ -60,7 +68,11 @@ def test_the_source_digest_follows_the_code_and_not_where_it_is(tmp_path, monkey
         compiled.unlink()
     seen = [digest()]
     assert seen == [installed]
-    for name in ("hooks/byte_order/ngrams.py", "fingerprints.json", "check/data/kb.bin"):
+    for name in (
+        "hooks/byte_order/ngrams.py",
+        "check/data/expected.json",
+        "check/data/network.bin",
+    ):
         (copy / name).write_bytes((copy / name).read_bytes() + b" ")
         seen.append(digest())
     monkeypatch.setattr(_kernels, "SOURCE_DIGEST", "of other kernels")

@@ -105,3 +105,14 @@ def test_a_damaged_corpus_is_refused_and_the_target_is_kept(vocab, damage, messa
 def test_decompression_stops_at_the_limit():
     with pytest.raises(ValueError, match="limit of 1,000 bytes"):
         docbin.read(packed({"tokens": bytes(10**6)}), max_bytes=1000)
+
+
+def test_a_raw_field_of_a_later_release_is_refused_only_where_it_must_be_turned(vocab):
+    docs = annotated_docs(vocab, 2)
+    native, foreign = (
+        packed(docbin_message(docs, order) | {"heads": bytes(8)})
+        for order in (sys.byteorder, FOREIGN)
+    )
+    assert len(DocBin().from_bytes(native)) == 2
+    with pytest.raises(ByteOrderError, match="'heads' field is of a kind"):
+        DocBin().from_bytes(foreign)

@@ -2,14 +2,17 @@
 
 import sys
 import types
+import warnings
 
 import catalogue
 import pytest
-from thinc.layers import layernorm
+from thinc.api import Linear, Model
+from thinc.layers import layernorm, linear
 
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
 from support.symptoms import FOR_PLUGINS, ONLY_ON_BIG_ENDIAN, SYMPTOMS
+from thinc_endian_safe import ByteOrderError
 from thinc_endian_safe.hooks import installer
 from thinc_endian_safe.hooks.registry import HOOKS
 
@@ -72,15 +75,31 @@ def test_uninstall_restores_everything_and_both_can_be_called_twice():
 
 
 def test_a_missing_surface_warns_once_and_applies_nothing(monkeypatch):
-    from thinc.backends import NumpyOps, ParamServer
-
     thinc_endian_safe.uninstall()
-    stock_asarray, stock_forward = NumpyOps.asarray, layernorm.forward.__code__
-    monkeypatch.delattr(ParamServer, "set_grad")
-    with pytest.warns(RuntimeWarning, match="'weights' hook.*set_grad") as warned:
+    stock_sums, stock_linear = layernorm._get_moments.__code__, linear.forward.__code__
+    monkeypatch.delattr(layernorm, "forward")
+    with pytest.warns(RuntimeWarning, match="'layer_norm' hook.*forward") as warned:
         thinc_endian_safe.install()
         thinc_endian_safe.install()
     assert len(warned) == 1
+    assert states()["layer_norm"] == "failed"
+    assert layernorm._get_moments.__code__ is stock_sums
+    assert linear.forward.__code__ is not stock_linear
+    thinc_endian_safe.uninstall()
+
+
+def test_a_byte_order_hook_that_is_half_in_refuses_its_operation(activate, monkeypatch):
+    thinc_endian_safe.uninstall()
+    monkeypatch.delattr(Model, "set_grad")
+    thinc_endian_safe.install()
+    if BIG_ENDIAN:
+        with pytest.raises(ByteOrderError, match="setting weights.*set_grad.*SKIP=weights"):
+            Linear(2, 2).initialize()
+    else:
+        with pytest.warns(RuntimeWarning, match="'weights' hook.*set_grad"):
+            Linear(2, 2).initialize()
     assert states()["weights"] == "failed"
-    assert NumpyOps.asarray is stock_asarray
-    assert layernorm.forward.__code__ is not stock_forward
+    activate(skip="weights")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert Linear(2, 2).initialize().has_param("W")

@@ -1,3 +1,5 @@
+import tempfile
+
 import pytest
 from spacy.kb import InMemoryLookupKB
 
@@ -17,6 +19,12 @@ def test_either_order_loads_unchanged_and_saves_little_endian(tmp_path, order):
     kb.to_disk(tmp_path / "saved")
     assert (tmp_path / "saved/contents").read_bytes() == kb_contents("little")
     assert {path.name for path in (tmp_path / "saved").iterdir()} == {"contents", "strings.json"}
+
+
+@ORDERS
+def test_loading_needs_no_temporary_folder(tmp_path, monkeypatch, order):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    assert kb_facts(load_kb(kb_folder(tmp_path, kb_contents(order)))) == KB_FACTS
 
 
 @ORDERS

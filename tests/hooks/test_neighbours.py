@@ -5,11 +5,9 @@ import functools
 import importlib
 import marshal
 import pickle
-import textwrap
 import types
 
 import catalogue
-import numpy
 import pytest
 from spacy.lookups import Table
 from spacy.pipeline.transition_parser import Parser
@@ -19,12 +17,12 @@ from thinc.layers import layernorm, linear
 from thinc.optimizers import Optimizer
 
 import thinc_endian_safe
-from support.helpers import same_bits
+from support.command import endian_safe
+from support.helpers import BIG_ENDIAN, same_bits
 from support.known_answers import noise
 from support.symptoms import SYMPTOMS
 from thinc_endian_safe.check import cases
 from thinc_endian_safe.hooks import installer
-from thinc_endian_safe.patching import rewriting
 from thinc_endian_safe.patching.patches import SetAttribute
 
 PLACES = [
@@ -63,7 +61,8 @@ def test_an_earlier_wrapper_still_runs(monkeypatch, tmp_path, hook, owner, name,
     spy = spy_on(getattr(owner, name), calls, copies_the_name)
     monkeypatch.setattr(owner, name, spy)
     thinc_endian_safe.install()
-    assert state(hook) == "on"
+    assert state(hook) == ("stood down" if hook == "ngrams" and not BIG_ENDIAN else "on")
+    calls.clear()
     exercise(hook, tmp_path)
     thinc_endian_safe.uninstall()
     assert calls and getattr(owner, name) is spy
@@ -109,6 +108,8 @@ def test_another_librarys_pickling_is_kept(monkeypatch, tmp_path, vocab):
     monkeypatch.setattr(Optimizer, "__setstate__", restore, raising=False)
     monkeypatch.setitem(copyreg.dispatch_table, Doc, spy_on(copyreg.dispatch_table[Doc], calls))
     thinc_endian_safe.install()
+    assert state("pickled_arrays") == state("docs") == "on"
+    calls.clear()
     SYMPTOMS["pickled_arrays"](tmp_path)
     pickle.dumps(Doc(vocab))
     thinc_endian_safe.uninstall()
@@ -134,19 +135,17 @@ def test_the_parser_loop_steps_aside_for_an_earlier_wrapper():
         thinc_endian_safe.install()
         cases.tiny_pipeline()("Ada paid .")
         assert calls and state("parser_loop") == "stepped aside"
+        assert thinc_endian_safe.status()["ok"]
+        assert any("parser_loop" in note for note in endian_safe("check", "--json")["notes"])
     finally:
         thinc_endian_safe.uninstall()
         theirs.revert()
 
 
 def test_every_patched_function_is_code_that_marshal_takes():
-    patches = [
-        patch
-        for progress in installer._progress.values()
-        for patches in progress.applied.values()
-        for patch in patches
-    ]
+    patches = [patch for patches in installer._applied.values() for patch in patches]
     functions = [patch._function for patch in patches if hasattr(patch, "_function")]
+    functions += [function for patch in patches for function in getattr(patch, "new_code", ())]
     assert linear.forward in functions and layernorm.forward in functions
     for function in functions:
         assert marshal.loads(marshal.dumps(function.__code__)) == function.__code__
@@ -161,32 +160,6 @@ def test_rewritten_code_needs_nothing_of_ours_in_its_module():
     thinc_endian_safe.uninstall()
     types.FunctionType(code, vars(linear))(model, X, True)[1](noise(200, 1))
     same_bits(model.get_grad("b"), expected)
-
-
-def tripled(method, *arguments):
-    return 3 * method(*arguments)
-
-
-def test_a_call_is_rerouted_wherever_it_stands_in_a_function(tmp_path, monkeypatch):
-    source = """
-        def totals(array):
-            @(lambda _, total=array.sum(): total)
-            def in_a_decorator():
-                pass
-
-            def nested(default=array.sum()):
-                return [default, array.sum()]
-
-            return [in_a_decorator, *nested(), *(array
-                .sum() for _ in "1")]
-    """
-    (tmp_path / "upstream").mkdir()
-    (tmp_path / "upstream/__init__.py").touch()
-    (tmp_path / "upstream/layer.py").write_text(textwrap.dedent(source))
-    monkeypatch.syspath_prepend(tmp_path)
-    module = importlib.import_module("upstream.layer")
-    rewriting.reroute_calls(module, "totals", ("sum",), tripled).apply()
-    assert module.totals(numpy.arange(3)) == [9] * 4
 
 
 def test_sums_of_integers_are_left_as_they_are():

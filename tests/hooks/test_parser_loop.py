@@ -1,10 +1,12 @@
 """Our loop against spaCy's own, on untrained weights, whose choices are close and varied."""
 
 import pytest
+from spacy.pipeline import DependencyParser
 from spacy.training import Example
 
 from support.corpus import annotated_docs, tiny_pipeline
 from support.known_answers import with_noise
+from thinc_endian_safe.check import cases
 
 WIDE = pytest.param({"hidden_width": 260}, marks=pytest.mark.slow_on_s390x)  # Over one block of k.
 
@@ -46,3 +48,17 @@ def test_same_annotations_as_spacys_loop(activate, name, model):
     ours = annotations()
     activate(skip="parser_loop")
     assert ours == annotations()
+
+
+def test_prediction_calls_no_override_of_transition_states_as_in_stock():
+    class Overriding(DependencyParser):
+        def transition_states(self, states, scores):
+            raise AssertionError("spaCy calls this only to train")
+
+    nlp = cases.tiny_pipeline()
+    expected, parser = nlp(cases.TEXTS[0]).to_json(), nlp.get_pipe("parser")
+    overriding = Overriding(nlp.vocab, parser.model, moves=parser.moves)
+    doc = nlp.make_doc(cases.TEXTS[0])
+    for name, component in nlp.pipeline:
+        doc = (overriding if name == "parser" else component)(doc)
+    assert doc.to_json() == expected

@@ -4,12 +4,15 @@ The task `pytorch` names the interpreters, and this file.
 """
 
 import os
+from pathlib import Path
 
 import pytest
 
-from support import hosts
+from support import hosts, mends
 from support import tiny_transformers as tiny
 from support.helpers import run_code
+
+OLD_TORCH = "S390X_TORCH_PYTHON"
 
 
 def on(variable, code, folder, **settings):
@@ -81,7 +84,7 @@ def test_any_pytorch_layer_crosses_with_a_pytorch_that_ignores_byte_order(tmp_pa
             assert state["0.weight"].tolist() == W.tolist(), state
             assert state["1.num_batches_tracked"].item() == 7, state
     """
-    stock, old = "STOCK_PYTHON", "S390X_TORCH_PYTHON"
+    stock, old = "STOCK_PYTHON", OLD_TORCH
     for writer, writers_mode, readers in [
         (stock, "off", [old]),
         (old, "on", [stock, "TORCH_PYTHON"]),
@@ -91,6 +94,60 @@ def test_any_pytorch_layer_crosses_with_a_pytorch_that_ignores_byte_order(tmp_pa
         for reader in readers:
             setting = f"\n        script_crosses = {reader == writer}"
             on(reader, start + setting + read, tmp_path, THINC_ENDIAN_SAFE="on")
+
+
+SHIM = "thinc/shims/pytorch.py"
+TURNING = mends.appended(
+    SHIM,
+    """
+import struct
+
+def _turned(state, wanted):
+    def turn(tensor):
+        layout = f"{tensor.numel()}f"
+        data = struct.pack("<" + layout, *tensor.flatten().tolist())
+        return tensor.new_tensor(struct.unpack(">" + layout, data)).view_as(tensor)
+
+    return {name: turn(each) if wanted(each) else each for name, each in state.items()}
+
+def _is_nonsense(tensor):
+    return not tensor.abs().max() < 1e9
+""",
+)
+SAVES_LITTLE = (
+    SHIM,
+    "save(model.state_dict(),",
+    "save(_turned(model.state_dict(), torch.is_tensor),",
+)
+
+
+def loads(wanted):
+    loaded = "torch.load(filelike, map_location=device)"
+    return SHIM, loaded, f"_turned({loaded}, {wanted})"
+
+
+@pytest.mark.parametrize(
+    "edits, state, refused",
+    [
+        ([loads("_is_nonsense"), SAVES_LITTLE], mends.DOWN, ()),
+        ([loads("_is_nonsense")], mends.PARTLY_DOWN, ()),
+        ([loads("torch.is_tensor")], mends.FAILED, ("read",)),
+    ],
+    ids=[mends.MENDED, mends.HALF_MENDED, mends.TORN],
+)
+def test_a_thinc_that_mends_pytorchs_weights_itself(tmp_path, edits, state, refused):
+    code = """
+        import torch
+        from support.known_answers import noise
+        from thinc.api import PyTorchWrapper
+        (module := torch.nn.Linear(8, 8, bias=False)).weight.data = torch.tensor(noise(8, 8))
+        PyTorchWrapper(module).to_disk("from-x86")
+    """
+    on("STOCK_PYTHON", code, tmp_path)
+    release, python = mends.Release([*edits, TURNING], state, refused), os.environ[OLD_TORCH]
+    (site,) = Path(python).parents[1].glob("lib/python3*/site-packages")
+    ended = mends.outcomes({"torch_weights": release}, tmp_path, site, python=python, cwd=tmp_path)
+    mends.assert_right_or_refused(release, ended["torch_weights"])
 
 
 def test_adopt_moves_a_transformer_onto_our_kernels(tmp_path):

@@ -1,29 +1,35 @@
-"""Copies of upstream packages with one file edited or left out, to put on PYTHONPATH."""
+"""Copies of upstream packages with some files edited, to put on PYTHONPATH."""
 
 import shutil
 from importlib import util
 from pathlib import Path
 
+AT_THE_END = ""
 
-def edit(folder, path, old=None, new=None):
-    """Without `old`, the file is left out. Everything that is not edited is a link."""
+
+def edit(folder, path, old, new, site=None):
+    """Everything that is not edited is a link. `site` holds another Python's packages."""
     package, *steps = path.split("/")
-    source, copy = Path(util.find_spec(package).origin).parent, folder / package
+    source = site / package if site else Path(util.find_spec(package).origin).parent
+    copy = folder / package
     for step in steps:
-        if copy.is_symlink():
-            copy.unlink()
-        if not copy.exists():
-            copy.mkdir()
-            for entry in source.iterdir():
-                # Byte code is not shared, or the edited module's would be written to the original.
-                if entry.name != "__pycache__":
-                    (copy / entry.name).symlink_to(entry)
+        if copy.is_symlink() or not copy.exists():
+            _link_entries(source, copy)
         source, copy = source / step, copy / step
     text = copy.read_text("utf8")
+    assert old in text, f"{path} no longer has {old!r}"
     copy.unlink()
-    if old is not None:
-        assert old in text
-        copy.write_text(text.replace(old, new), "utf8")
+    copy.write_text(text.replace(old, new) if old else f"{text}\n{new}\n", "utf8")
+
+
+def _link_entries(source, copy):
+    copy.unlink(missing_ok=True)
+    copy.mkdir()
+    for entry in source.iterdir():
+        if entry.name == "__pycache__":  # An edited module's byte code must stay in the copy.
+            _link_entries(entry, copy / entry.name)
+        else:
+            (copy / entry.name).symlink_to(entry)
 
 
 def copy_of_ours(folder):

@@ -4,6 +4,7 @@ Stock APIs only: the task `fixtures` runs this file there.
 """
 
 import hashlib
+import itertools
 import json
 import sys
 
@@ -133,6 +134,20 @@ def lstm():
     sequences = [noise(length, 5, seed=length, scale=3) for length in (4, 1, 6, 4)]
     model = thinc.with_padded(thinc.LSTM(12, 5, bi=True, depth=2)).initialize(X=sequences)
     return digest(*with_noise(model).predict(sequences))
+
+
+@case
+def where_expf_differs():
+    """glibc's expf has other values on s390x than on x86 at these two numbers alone."""
+    ops = thinc.get_current_ops()
+    X = numpy.array([[float.fromhex("-0x1.f8cbb2p+5"), float.fromhex("0x1.04845ep+5")]], "f")
+    state, results = numpy.zeros((1, 1, 1), "f"), [ops.backprop_mish(numpy.ones_like(X), X)]
+    for x, candidate in itertools.product(X[0], (0.3, 0.7, 1.1)):
+        parameters = numpy.zeros(16, "f")
+        parameters[4:8] = 0, 9, -x, candidate  # With no weights, each gate sees its bias alone.
+        one_step = X[:, :1].copy(), numpy.ones(1, "i")
+        results.append(ops.lstm_forward_inference(parameters, state, state, *one_step))
+    return digest(*results)
 
 
 @case

@@ -2,7 +2,9 @@
 
 import pickle
 import sys
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import numpy
@@ -173,6 +175,30 @@ def parser_loop(folder):
     with mock.patch.object(_kernels, "parse", wraps=_kernels.parse) as parse:
         cases.tiny_pipeline()(cases.TEXTS[0])
     assert parse.called
+
+
+@symptom
+def parser_labels(folder):
+    """One thread is held halfway through a prediction, while another brings a new label."""
+    nlp = cases.tiny_pipeline()
+    ner, halfway, resized = nlp.get_pipe("ner"), threading.Event(), threading.Event()
+    tok2vec, resize = ner.model.layers[0], ner.model.attrs["resize_output"]
+    forward, was_disturbed = tok2vec._func, []
+
+    def forward_slowly(*args, **kwargs):
+        if not halfway.is_set():
+            halfway.set()
+            was_disturbed.append(resized.wait(1))
+        return forward(*args, **kwargs)
+
+    tok2vec._func = forward_slowly
+    ner.model.attrs["resize_output"] = lambda *args: (resized.set(), resize(*args))[1]
+    with ThreadPoolExecutor(1) as pool:
+        held = pool.submit(nlp, cases.TEXTS[0])
+        halfway.wait()
+        labelled = nlp(Doc(nlp.vocab, ["Ada", "paid"], ents=["B-NEW", "O"]))
+        held.exception()
+    assert was_disturbed == [False] and held.result() and labelled[0].ent_type_ == "NEW"
 
 
 @symptom

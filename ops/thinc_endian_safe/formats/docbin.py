@@ -141,6 +141,7 @@ def _check_fields(message: dict[str, Any]) -> None:
 
     for name in ("tokens", "lengths", "spaces"):
         require(isinstance(message.get(name), bytes), name)
+    require(not isinstance(message.get("version"), bytes), "version")
     require(_is_list_of(message.get("attrs"), int) and ORTH in message["attrs"], "attrs")
     require(_is_list_of(message.get("strings"), str), "strings")
     require(_is_list_of(message.get("user_data", []), bytes, type(None)), "user_data")

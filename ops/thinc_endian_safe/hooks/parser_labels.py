@@ -1,4 +1,4 @@
-"""The parser and NER add any label that a Doc already has to their model, while they predict.
+"""The NER adds any label that a Doc already has to its model, while it predicts.
 
 Threads may parse side by side, but one that brings a new label parses alone.
 """
@@ -55,6 +55,11 @@ def _forget_other_threads() -> None:
 os.register_at_fork(after_in_child=_forget_other_threads)
 
 
+def _keeps_its_labels(parser: Any) -> bool:
+    """The dependency parser overrides this method with one that does nothing."""
+    return parser._ensure_labels_are_added.__qualname__.startswith("DependencyParser.")
+
+
 def _brings_a_label(moves: Any, docs: Any) -> bool:
     return any(
         # The move that leaves a token outside any entity never takes a label.
@@ -66,7 +71,8 @@ def _brings_a_label(moves: Any, docs: Any) -> bool:
 
 def _parse(original: Callable[..., Any], parser: Any, docs: Any, *args: Any, **kwargs: Any) -> Any:
     turns, thread = _turns, threading.get_ident()
-    if thread in turns.readers or thread == turns.writer:  # A layer of one parser runs another.
+    is_nested = thread in turns.readers or thread == turns.writer  # A layer runs another parser.
+    if is_nested or _keeps_its_labels(parser):
         return original(parser, docs, *args, **kwargs)
     with turns.shared():
         if not _brings_a_label(parser.moves, docs):
@@ -78,7 +84,7 @@ def _parse(original: Callable[..., Any], parser: Any, docs: Any, *args: Any, **k
 HOOK = Hook(
     "parser_labels",
     THREADS,
-    "threads can share a parser or NER that meets new labels",
+    "threads can share an NER that meets new labels",
     [
         Part(
             "spacy.pipeline.transition_parser",

@@ -71,9 +71,9 @@ def _functions_of(module: Any) -> Iterator[FunctionType]:
         seen.add(id(value))
         if isinstance(value, type):
             pending += vars(value).values() if value.__module__ == module.__name__ else ()
-        elif isinstance(value, FunctionType) and value.__globals__ is vars(module):
-            yield value
-        elif isinstance(value, FunctionType) and value.__closure__:
+        elif isinstance(value, FunctionType):
+            if value.__globals__ is vars(module):
+                yield value
             pending += filter(callable, _held_by(value))
         elif callable(value) or isinstance(value, classmethod):
             pending.append(getattr(value, "__wrapped__", None))

@@ -36,8 +36,7 @@ def _parses() -> Any:
     docs = specimens.docs("a " * 12, "", "b c a " * 3)
     model = build_tb_parser_model(Model("rows", embed, dims={"nO": 4}), "parser", False, 8, 2, True)
     parser = DependencyParser(docs[0].vocab, model)
-    # With all its labels, it is not resized. That would move it to the default backend.
-    for label in sorted({"first", *parser.moves.get_doc_labels(docs[0])}):
+    for label in ("ROOT", "dep", "first"):
         parser.add_label(label)
     specimens.ready(model, nI=8).attrs["unseen_classes"].update(range(0, len(parser.labels), 4))
     parser.set_annotations(docs, parser.greedy_parse(docs))
