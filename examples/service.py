@@ -16,7 +16,7 @@ import thinc_endian_safe
 MAX_CHARACTERS = 100_000
 
 nlp = spacy.load(os.environ.get("PIPELINE", "en_core_web_sm"))
-thinc_endian_safe.require(nlp)
+thinc_endian_safe.require(nlp, record=os.environ.get("RECORD", "answers.record"))
 
 app = FastAPI()
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
 import typer
@@ -46,6 +47,8 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, vocab
     (tmp_path / "old-corpora").mkdir()
     corpus = handmade.packed(handmade.docbin_message(annotated_docs(vocab, 2), "big"))
     (tmp_path / "old-corpora/train.spacy").write_bytes(corpus)
+
+    shutil.copy(ROOT / "examples/texts.txt", tmp_path)
 
     scope = {}
     for example in runnable(page):

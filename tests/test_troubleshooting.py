@@ -24,6 +24,7 @@ def phrases():
 def modules():
     paths = (path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
     wanted = (PACKAGE / path for path in paths if path.parts[0] not in OF_THE_COMMANDS)
+    wanted = (*wanted, PACKAGE / "audit/live.py")
     return [ast.parse(path.read_text("utf8")) for path in wanted]
 
 

@@ -9,8 +9,9 @@ __version__ = "0.2.0"
 # even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .audit.live import require
     from .backend import EndianSafeOps
-    from .check.process import require, status
+    from .check.process import status
     from .errors import ByteOrderError
     from .hooks.activation import adopt, install, uninstall
     from .weights import load_weights, read_weights, save_weights
@@ -36,7 +37,7 @@ _HOMES = {
     "install": "hooks.activation",
     "load_weights": "weights",
     "read_weights": "weights",
-    "require": "check.process",
+    "require": "audit.live",
     "save_weights": "weights",
     "status": "check.process",
     "uninstall": "hooks.activation",

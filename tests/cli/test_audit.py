@@ -2,15 +2,20 @@
 
 import hashlib
 import json
+import platform
 import shutil
+import sys
 from collections import Counter
+from importlib import metadata
 
 import pytest
 import spacy
 
+from support import components
 from support.command import endian_safe
 from support.helpers import BIG_ENDIAN
-from support.saved_pipelines import add, copy_with_changed_weight, write_texts
+from support.saved_pipelines import add, copy_with_changed_weight, copy_with_components, write_texts
+from thinc_endian_safe.audit.report import redaction
 from thinc_endian_safe.check import host
 
 pytestmark = pytest.mark.slow_on_s390x
@@ -30,8 +35,8 @@ def test_the_page_is_in_the_order_that_an_auditor_reads(pipeline, record, tmp_pa
     page = tmp_path / "page.html"
     report = endian_safe("verify", pipeline, record(pipeline), "--report", page, "--json")
     text, here = page.read_text("utf8"), report["verified"]
-    marks = ["Passed: the answers are the same.", here["digest"], here["date"][:10], "C library"]
-    marks += ["2 documents and\n10 tokens", "What was not compared", "<details>"]
+    marks = ["the answers are the same.", "Caveats", here["digest"], here["date"][:10], "C library"]
+    marks += ["2 documents and\n10 tokens", "What was not compared", "<h2>Layers:"]
     places = [text.index(mark) for mark in marks]
     assert places == sorted(places)
     assert ("host is emulated" in text) == bool(here["host"]["emulated"])
@@ -68,6 +73,93 @@ def test_changed_files_fail_only_when_asked(pipeline, record, tmp_path):
     assert beside["recorded"]["digest"] != beside["verified"]["digest"]
     said = endian_safe("verify", changed, recorded, "--same-files", expect=1)
     assert "DIFFERENT: the pipeline's files have changed" in said
+
+
+def test_a_changed_parameter_fails_same_files_though_no_file_has_changed(
+    pipeline, record, monkeypatch
+):
+    recorded, load = record(pipeline), spacy.load
+
+    def load_and_change(name):
+        nlp = load(name)
+        softmax = nlp.get_pipe("tagger").model.get_ref("softmax")
+        softmax.set_param("b", softmax.get_param("b") + 1e-6)
+        return nlp
+
+    monkeypatch.setattr(spacy, "load", load_and_change)
+    beside = endian_safe("verify", pipeline, recorded, "--json")
+    assert beside["changed_parameters"] and not beside["changed_files"]
+    assert any("parameter" in caveat for caveat in beside["caveats"])
+    said = endian_safe("verify", pipeline, recorded, "--same-files", expect=1)
+    assert "DIFFERENT: the pipeline's parameters have changed" in said
+
+
+def test_changed_code_fails_same_files(pipeline, record, tmp_path, monkeypatch):
+    package, option = tmp_path / "xx_packaged", tmp_path / "limits.py"
+    shutil.copytree(pipeline, package / "xx_pipeline-0.0.0")
+    shutil.copy(pipeline / "meta.json", package)
+    (package / "__init__.py").write_text(
+        "import spacy\nfrom . import rules\n"
+        "def load(**more): return spacy.util.load_model_from_init_py(__file__, **more)"
+    )
+    (tmp_path / "xx_packaged-0.dist-info").mkdir()
+    (tmp_path / "xx_packaged-0.dist-info/METADATA").write_text("Name: xx_packaged\nVersion: 0")
+    for path in package / "rules.py", option:
+        path.write_text(f"LIMIT = 10_000  # {path.name}")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "xx_packaged", raising=False)
+    verify = "verify", "xx_packaged", record("xx_packaged", "--code", option), "--same-files"
+    assert "files and code are those" in endian_safe(*verify, "--code", option)
+    # The same code passes under another name, and beside the package's folder of data.
+    moved = "--code", shutil.copy(option, tmp_path / "new.py"), "--code", package / "rules.py"
+    endian_safe("verify", package / "xx_pipeline-0.0.0", *verify[2:], *moved)
+
+    for path in package / "rules.py", option:
+        path.write_text("LIMIT = 10")
+    report = endian_safe(*verify, "--code", option, "--json", expect=1)
+    assert report["changed_files"] == {"--code limits.py": "changed", "../rules.py": "changed"}
+    assert report["recorded"]["code_digest"] != report["verified"]["code_digest"]
+
+
+def test_the_caveats_are_in_the_banner_and_in_the_last_lines(pipeline, record, tmp_path):
+    page, recorded = tmp_path / "page.html", record(pipeline)
+    said = endian_safe("verify", pipeline, recorded, "--report", page, "--ignore", "absent")
+    banner = page.read_text("utf8").partition("</section>")[0]
+    last_lines = said[said.index("\nLabels ") :]
+    for caveat in ("is the recording host", "never came up", "Nothing was ignored for absent"):
+        assert caveat in banner and caveat in last_lines
+    assert "Passed with" in banner and "the same as production's" in last_lines
+
+
+def test_a_gate_cannot_pass_on_another_machine(pipeline, record):
+    verify = "verify", pipeline, record(pipeline), "--expect-machine"
+    assert "as expected" in endian_safe(*verify, platform.machine())
+    report = endian_safe(*verify, "ppc64", "--json", expect=1)
+    assert (report["verdict"], report["bits"]["verdict"]) == ("different", "bit-identical")
+    assert "DIFFERENT: this host is not ppc64" in endian_safe(*verify, "ppc64", expect=1)
+
+
+def test_each_hosts_hooks_settings_and_packages_are_shown_differences_first(
+    pipeline, record, tmp_path, activate, monkeypatch
+):
+    recorded, page = record(pipeline), tmp_path / "page.html"
+    (tmp_path / "typer-0.dist-info").mkdir()
+    (tmp_path / "typer-0.dist-info/METADATA").write_text("Name: Typer\nVersion: 0.0.1")
+    installed = metadata.version("typer")
+    monkeypatch.syspath_prepend(tmp_path)
+    activate(skip="ranking")
+    report = endian_safe("verify", pipeline, recorded, "--report", page, "--json")
+    facts = [
+        (host["hooks"]["ranking"], host["settings"]["skip"], host["packages"]["typer"])
+        for host in (report["recorded"]["host"], report["verified"]["host"])
+    ]
+    assert facts == [("on", [], installed), ("skipped", ["ranking"], "0.0.1")]
+    assert "The verifying host ran without these hooks: ranking." in report["caveats"]
+    differing, _, alike = page.read_text("utf8").partition("Their other settings")
+    for name in "skip", "ranking", "typer":
+        assert f"<td>{name}</td>" in differing and f"<td>{name}</td>" not in alike
+    assert "<td>srsly</td>" in alike and "<td>srsly</td>" not in differing
+    assert f"typer  {installed}  0.0.1" in endian_safe("verify", pipeline, recorded)
 
 
 def test_coverage_is_what_spacy_finds_and_names_what_is_idle(pipeline, record, tmp_path):
@@ -122,6 +214,38 @@ def test_redaction_lets_nothing_out(custom, tmp_path, monkeypatch, capfd, leak):
     assert "Quigley" in all_that_is_shown()
     redacted = all_that_is_shown("--redact")
     assert "Quigley" not in redacted and "policy ." not in redacted and "123.25" not in redacted
+
+
+def test_redaction_hides_a_watch_lists_ids_and_keeps_every_key(record, tmp_path):
+    nlp, page = spacy.blank("xx"), tmp_path / "page.html"
+    patterns = [{"label": "WATCHED", "pattern": "Acme", "id": "Quigley"}]
+    for name in "entity_ruler", "span_ruler":
+        nlp.add_pipe(name).add_patterns([*patterns, {"label": "YACHT", "pattern": "yacht"}])
+    nlp.to_disk(tmp_path / "watch")
+    recording = (
+        "record",
+        tmp_path / "watch",
+        tmp_path / "texts.txt",
+        "-o",
+        record(tmp_path / "watch"),
+    )
+    for command in recording, ("verify", tmp_path / "watch", recording[-1], "--report", page):
+        plain, redacted = (endian_safe(*command, *more, "--json") for more in ([], ["--redact"]))
+        assert "Quigley" in json.dumps(plain) and "Quigley" not in json.dumps(redacted)
+        assert redacted["coverage"]["unused_rules"][0]["names"] == ["YACHT"]
+        assert list(redacted) == list(plain) and "[redacted]" not in redacted.values()
+    assert "Quigley" not in page.read_text("utf8")
+
+
+def test_a_field_that_is_not_on_the_list_is_redacted():
+    assert redaction.redacted({"ok": True, "new": "Quigley"}, set())["new"] == "[redacted]"
+
+
+def test_redaction_leaves_a_component_the_stream_that_it_kept(pipeline, record, tmp_path):
+    journalled = copy_with_components(pipeline, tmp_path / "journalled", "journal")
+    code = "--code", components.__file__
+    said = endian_safe("verify", journalled, record(journalled, *code), *code, "--redact")
+    assert "BIT-IDENTICAL" in said and "Omar" not in said
 
 
 @pytest.mark.parametrize(

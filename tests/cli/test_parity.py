@@ -45,6 +45,64 @@ def test_a_record_of_format_1_still_verifies(pipeline):
     assert report["recorded"]["host"]["backend"] == "numpy"
 
 
+@pytest.mark.parametrize("format", [1, 2])
+def test_an_old_record_says_what_it_could_not_hold(pipeline, tmp_path, format):
+    old, page = DATA / f"format-{format}.record", tmp_path / "page.html"
+    report = endian_safe("verify", pipeline, old, "--report", page, "--json")
+    (lacking,) = (each for each in report["not_compared"] if f"format {format} could not" in each)
+    assert "scores of the parser" in lacking and "pipeline's code" in lacking
+    assert report["unscored_components"] == ["ner", "parser"]
+    assert f"A record of format {format} lacks" in page.read_text("utf8")
+
+
+def test_a_record_of_format_3_still_verifies(pipeline):
+    report = endian_safe("verify", pipeline, DATA / "format-3.record", "--exact", "--json")
+    assert (report["verdict"], report["documents"]) == ("bit-identical", 3)
+    assert report["recorded"]["host"]["backend"] == "numpy"
+    assert report["unscored_components"] == [] and report["difference_from_production"] > 0
+
+
+@pytest.fixture
+def faulty_parser(monkeypatch):
+    """Calling it makes the output layer's weights larger, on their way into the kernel."""
+    sound = _kernels.parse
+
+    def scale(factor):
+        def faulty(states, tokens_of, advance, features, bias, W, *rest):
+            return sound(states, tokens_of, advance, features, bias, W * factor, *rest)
+
+        monkeypatch.setattr(_kernels, "parse", faulty)
+
+    return scale
+
+
+@pytest.mark.parametrize("options", [(), ("--sample", 0), ("--sample", 0, "--digests")], ids=str)
+def test_the_parsers_scores_are_compared_in_every_document(
+    pipeline, record, tmp_path, faulty_parser, options
+):
+    endian_safe("record", pipeline, record.with_suffix(".txt"), "-o", tmp_path / "r", *options)
+    faulty_parser(1.001)
+    report = endian_safe("verify", pipeline, tmp_path / "r", "--json", expect=1)
+    assert report["labels"]["same"] and report["different_documents"] == 3
+    fields = {each["field"] for each in report["differences"][-1]["differences"]}
+    assert fields == {"step scores parser", "step scores ner"}
+    assert report["first_divergence"]["layer"] == "parser steps"
+
+
+def test_check_compares_the_compiled_loops_scores(faulty_parser):
+    assert endian_safe("check", "--json")["ok"]
+    faulty_parser(1.000001)
+    checks = endian_safe("check", "--json", expect=1)["checks"]
+    assert [each["name"] for each in checks if not each["ok"]] == ["parser_scores"]
+
+
+def test_scores_that_only_spacys_loop_sees_are_listed(pipeline, record, activate):
+    activate(skip="parser_loop")
+    report = endian_safe("verify", pipeline, record, "--exact", "--json")
+    assert "The scores at each step of ner, parser were not compared." in report["caveats"]
+    assert any("in ner, parser" in sentence for sentence in report["not_compared"])
+
+
 def test_a_record_of_format_2_still_verifies(pipeline):
     report = endian_safe("verify", pipeline, DATA / "format-2.record", "--exact", "--json")
     assert (report["verdict"], report["documents"]) == ("bit-identical", 3)
@@ -152,7 +210,9 @@ def test_a_disabled_component_is_never_blamed(pipeline, tmp_path):
     [
         ([1.0, numpy.nan], [1.0, -numpy.nan], Level.WITHIN_TOLERANCE),
         ([0.0], [-0.0], Level.WITHIN_TOLERANCE),
-        ([1000.0, 0], [1000.0, 0.05], Level.WITHIN_TOLERANCE),
+        (numpy.float32([1000, 0]), numpy.float32([1000, 0.05]), Level.WITHIN_TOLERANCE),
+        (numpy.float32([1e6, 0]), numpy.float32([1e6, 0.5]), Level.DIFFERENT),
+        ([1000.0, 0], [1000.0, 0.05], Level.DIFFERENT),
         ([1.0], [1.001], Level.DIFFERENT),
         ([numpy.nan], [1.0], Level.DIFFERENT),
         ([numpy.inf], [-numpy.inf], Level.DIFFERENT),
@@ -176,7 +236,7 @@ def frame(content):
     return struct.pack("<I", len(packed)) + packed
 
 
-each_format = pytest.mark.parametrize("name", ["format-1.record", "format-2.record"])
+each_format = pytest.mark.parametrize("name", [f"format-{number}.record" for number in (1, 2, 3)])
 
 
 @each_format
@@ -200,14 +260,22 @@ def test_a_frame_past_the_limit_and_a_later_format_are_refused(tmp_path, monkeyp
     monkeypatch.setattr(recordfile, "MAX_FRAME_BYTES", 1000)
     with pytest.raises(ValueError, match="limit of 1,000 bytes"):
         read_all(recordfile.MAGIC + frame(bytes(10**6)), tmp_path / "record")
-    with pytest.raises(ValueError, match="format 3.*Upgrade"):
-        read_all(recordfile.MAGIC + frame(b"\x81\xa7version\x03"), tmp_path / "record")
+    with pytest.raises(ValueError, match="format 4.*Upgrade"):
+        read_all(recordfile.MAGIC + frame(b"\x81\xa7version\x04"), tmp_path / "record")
 
 
 def test_a_small_frame_of_millions_of_objects_is_refused(tmp_path):
     lists = b"\xdd" + (10**7).to_bytes(4, "big") + b"\x90" * 10**7
     with pytest.raises(ValueError, match="limit of 2,000,000 objects"):
         read_all(recordfile.MAGIC + frame(b"\x81\xa5files" + lists), tmp_path / "record")
+
+
+def test_a_record_that_would_not_verify_is_never_published(pipeline, record, tmp_path, monkeypatch):
+    monkeypatch.setattr(recordfile, "_OBJECTS_ALWAYS_ALLOWED", 0)
+    monkeypatch.setattr(recordfile, "_OBJECTS_PER_BYTE", 0)
+    arguments = "record", pipeline, record.with_suffix(".txt"), "-o", tmp_path / "r"
+    assert "for line 1 so that they verify" in endian_safe(*arguments, expect=2)
+    assert not list(tmp_path.iterdir())
 
 
 def test_bad_input_exits_2_and_writes_nothing(pipeline, record, tmp_path):
@@ -223,6 +291,7 @@ def test_bad_input_exits_2_and_writes_nothing(pipeline, record, tmp_path):
         (["verify", pipeline, record, "--report", texts], "cannot write the report"),
         (["verify", pipeline, record, "--code", tmp_path / "absent.py"], "cannot import"),
         (["verify", pipeline, record, "--tolerance", "nan"], "tolerance"),
+        (["verify", pipeline, record, "--expect-machine", ""], "uname -m"),
     ]:
         assert message in endian_safe(*arguments, "--json", expect=2)["error"]
     assert list(tmp_path.iterdir()) == [texts]

@@ -200,6 +200,17 @@ def test_zos_line_ends(tmp_path, name, content, encoding):
     assert read(tmp_path / name, content, named) == ["One [1].", "Two."]
 
 
+@pytest.mark.parametrize("row_end", ["\n", "\r\n", "\r", "\x85"], ids=ascii)
+@pytest.mark.parametrize("name, delimiter", [("t.csv", ","), ("t.tsv", "\t")])
+def test_line_ends_inside_a_cell_stay_as_they_are(tmp_path, monkeypatch, name, delimiter, row_end):
+    texts = [f"Dear Ada,{end}it is paid.{end}{end}Chen" for end in ("\r\n", "\n", "\r", "\x85")]
+    rows = [f"id{delimiter}text", *(f'"a\r\nb"{delimiter}"{text}"' for text in texts * 9)]
+    monkeypatch.setattr(lines, "_FIRST_CHUNK", 64)
+    monkeypatch.setattr(lines, "_CHUNK", 7)  # So that some end between CR and LF.
+    content = "".join(row + row_end for row in rows).encode()
+    assert read(tmp_path / name, content) == texts * 9
+
+
 def test_a_stray_nel_stays_in_its_text(tmp_path):
     assert read(tmp_path / "t.txt", "Wait\x85 no.\nYes.\n") == ["Wait\x85 no.", "Yes."]
     assert read(tmp_path / "t.json", '["Wait\x85 no."]') == ["Wait\x85 no."]
@@ -333,7 +344,7 @@ def test_a_folder_has_one_document_per_file(tmp_path):
     write_folder(tmp_path, files | dict.fromkeys([".DS_Store", ".git/index", "Thumbs.db"], b"\0"))
     assert [text[:2] for text in read_texts(tmp_path)] == [
         ("First.", "a/z.gz"),
-        ("Zoë\npaid.", "b.txt"),
+        ("Zoë\r\npaid.", "b.txt"),
         ("Last.", "c"),
     ]
     write_folder(tmp_path, {"logo.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"})

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import re
 
 import numpy
 import pytest
@@ -29,12 +30,12 @@ class Finding:
     score: float
 
 
-def levels(vocab, value_of, recorded, found):
+def levels(vocab, value_of, recorded, found, format=3):
     frames = []
     for number in (recorded, found):
         doc = Doc(vocab, ["Ada", "paid", "Ada"])
         doc.user_data["value"] = value_of(doc, number)
-        frames.append(describe(doc, set()))
+        frames.append(describe(doc, set(), format=format))
     found = [(Level.DIFFERENT, entry) for entry in compare_labels(*frames)]
     found += [(gap.level, entry) for gap, entry in compare_numbers(*frames, 1e-4)]
     assert all(entry["field"].startswith("user data value") for _, entry in found)
@@ -54,9 +55,38 @@ def levels(vocab, value_of, recorded, found):
         lambda doc, n: datetime.date(2020, 1, 1 + n),
     ],
 )
-def test_a_changed_value_is_a_difference(vocab, value_of):
-    assert levels(vocab, value_of, 0, 0) == []
-    assert levels(vocab, value_of, 0, 2) == [Level.DIFFERENT]
+@pytest.mark.parametrize("format", [1, 2, 3])
+def test_a_changed_value_is_a_difference(vocab, value_of, format):
+    assert levels(vocab, value_of, 0, 0, format) == []
+    assert levels(vocab, value_of, 0, 2, format) == [Level.DIFFERENT]
+
+
+@pytest.mark.parametrize("format", [2, 3])
+@pytest.mark.parametrize("was, now", [(2_500_000.0, 2_500_200.0), (1.8e9, 1.8e9 + 86_400)])
+def test_the_tolerance_excuses_no_amount_and_no_time(vocab, was, now, format):
+    for value_of in (lambda doc, n: n, lambda doc, n: numpy.array([n], "f")):
+        assert levels(vocab, value_of, was, now, format) == [Level.DIFFERENT]
+
+
+@pytest.mark.parametrize("format", [2, 3])
+def test_a_value_that_only_its_repr_shows_is_listed(vocab, format):
+    doc, listed = Doc(vocab, ["Ada"]), set()
+    doc.user_data["value"] = [re.compile("a"), datetime.date(2020, 1, 1), object()]
+    describe(doc, listed, format=format)
+    assert listed == {"Pattern", "object"}
+
+
+@pytest.mark.parametrize("kind", ["csr", "csc", "coo", "lil", "dok"])
+def test_a_sparse_matrix_is_compared_by_its_entries(vocab, kind):
+    sparse = pytest.importorskip("scipy.sparse")
+
+    def value_of(doc, rows):
+        return sparse.coo_matrix(rows).asformat(kind)
+
+    assert levels(vocab, value_of, [[0, 1.0]], [[0, 1.0]]) == []
+    assert levels(vocab, value_of, [[0, 1.0]], [[0, 1.00001]]) == [Level.WITHIN_TOLERANCE]
+    for changed in [[0, 9.0]], [[1.0, 0]], [[0, 1.0, 0]]:
+        assert levels(vocab, value_of, [[0, 1.0]], changed) == [Level.DIFFERENT]
 
 
 def test_nested_floats_have_the_tolerance(vocab):

@@ -5,16 +5,19 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import spacy
 
 from support import hosts
-from support.helpers import environment
+from support.helpers import environment, run
 from support.manual import DOCS, ROOT, assert_shown, examples
+from support.saved_pipelines import add, copy_with_changed_weight
 
 # As on OpenShift: no mount can be written to, and the user has no name and no home.
 LOCKED_DOWN = """
@@ -36,11 +39,26 @@ for n, each in enumerate(annotated_docs(spacy.vocab.Vocab(), 200)):
 PAGE = examples(DOCS / "how-to/serve.md")
 
 
-def locked_down(*arguments, writable=""):
+def command_of(program):
+    lines = (line for each in PAGE for line in each.code.splitlines())
+    (command,) = (line for line in lines if line.startswith(f"{program} "))
+    return command
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The example, with the record that the manual has x86 make for it."""
+    copy = shutil.copytree(ROOT / "examples", tmp_path_factory.mktemp("service") / "examples")
+    _, *arguments = shlex.split(command_of("endian-safe"))
+    run("-m", "thinc_endian_safe", *arguments, cwd=copy)
+    return copy
+
+
+def locked_down(*arguments, cwd=None, writable=""):
     command = ["unshare", "-rm", "sh", "-c", LOCKED_DOWN, "sh", os.environ["S390X_PYTHON"]]
     return subprocess.Popen(
         [*command, *arguments],
-        cwd=ROOT / "examples",
+        cwd=cwd,
         env=environment(WRITABLE=writable),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -49,12 +67,10 @@ def locked_down(*arguments, writable=""):
 
 
 @contextlib.contextmanager
-def serving(program, writable):
+def serving(program, folder, writable):
     """Runs the manual's command, on a free port. Gives the address."""
-    lines = (line for each in PAGE for line in each.code.splitlines())
-    (command,) = (line for line in lines if line.startswith(f"{program} "))
-    local = command.replace("0.0.0.0", "127.0.0.1").replace("8000", "0")
-    with locked_down("-m", *shlex.split(local), writable=writable) as server:
+    local = command_of(program).replace("0.0.0.0", "127.0.0.1").replace("8000", "0")
+    with locked_down("-m", *shlex.split(local), cwd=folder, writable=writable) as server:
         try:
             printed = ""
             for line in server.stdout:
@@ -84,12 +100,12 @@ def test_the_user_can_write_nowhere():
 
 
 @pytest.mark.parametrize("program, writable", [("uvicorn", ""), ("gunicorn", "/dev/shm")])
-def test_200_requests_from_four_threads_get_x86s_bits(program, writable):
+def test_200_requests_from_four_threads_get_x86s_bits(folder, program, writable):
     lines = hosts.stock_x86("-c", STOCK_ANSWERS).stdout.splitlines()
     texts, expected = zip(*map(json.loads, lines))
     assert len({each["tensor_digest"] for each in expected}) == 200
 
-    with serving(program, writable) as address, ThreadPoolExecutor(4) as pool:
+    with serving(program, folder, writable) as address, ThreadPoolExecutor(4) as pool:
         answers = pool.map(lambda text: ask(f"{address}/entities", text=text), texts)
         assert tuple(answers) == expected
         status = ask(f"{address}/status")
@@ -103,7 +119,13 @@ def test_200_requests_from_four_threads_get_x86s_bits(program, writable):
         assert_shown(request.shown, done.stdout)
 
 
-def test_it_does_not_start_without_its_protection():
-    settings = {"cwd": ROOT / "examples", "THINC_ENDIAN_SAFE_SKIP": "ngrams"}
-    done = hosts.s390x("-m", "uvicorn", "service:app", "--port=0", expect=1, **settings)
-    assert "cannot promise x86's bits. The 'ngrams' hook is skipped" in done.stderr
+def test_it_does_not_start_without_its_protection_or_with_other_bits(folder, tmp_path):
+    change = "tagger", "softmax", "b", add(1e-5)
+    changed = copy_with_changed_weight(spacy.load("en_core_web_sm").path, tmp_path / "c", *change)
+    for setting, problem in [
+        ({"THINC_ENDIAN_SAFE_SKIP": "ngrams"}, "The 'ngrams' hook is skipped"),
+        ({"PIPELINE": str(changed)}, "It does not repeat the record"),
+    ]:
+        start = "-m", "uvicorn", "service:app", "--port=0"
+        done = hosts.s390x(*start, cwd=folder, expect=1, **setting)
+        assert f"cannot promise x86's bits. {problem}" in done.stderr

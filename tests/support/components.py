@@ -3,6 +3,8 @@
 import itertools
 import os
 import signal
+import sys
+import uuid
 from pathlib import Path
 
 from spacy.language import Language
@@ -13,6 +15,7 @@ NUMBERS = itertools.count()
 
 Doc.set_extension("risk", getter=lambda doc: os.environ.get("RISK", "low"), force=True)
 Token.set_extension("size", getter=len, force=True)
+Doc.set_extension("trace_id", default=None, force=True)
 Doc.set_extension("customer", default=None, force=True)
 
 
@@ -32,6 +35,27 @@ def counts(doc):
     return doc
 
 
+@Language.component("traces")
+def traces(doc):
+    doc._.trace_id = str(uuid.uuid4())
+    doc.user_data["took"] = {"seconds": uuid.uuid4().int % 10**6 / 1e11}
+    doc.user_data["risk"] = os.environ.get("RISK", "low")
+    return doc
+
+
+@Language.component("first_form")
+def first_form(doc):
+    for token in doc:
+        token.lemma_ = next(iter({token.text + ending for ending in "aeiou"}))
+    return doc
+
+
+@Language.factory("journal")
+def journal(nlp, name):
+    stream = sys.stderr
+    return lambda doc: print(doc.text, file=stream) or doc
+
+
 @Language.component("leaks")
 def leaks(doc):
     """Lets the text out in every way that a component can."""
@@ -43,5 +67,9 @@ def leaks(doc):
         doc[0].lemma_ = doc[0].text + "!"
         doc.spans[doc[0].text] = [doc.char_span(0, len(doc[0]), kb_id=doc[0].text)]
         doc.user_data[doc[0].text] = {doc[0].text: 123.25}
+        doc[0].tag_ = doc[0].ent_type_ = doc[0].text
+        doc.cats[doc[0].text] = 123.25
+        doc.spans["found"] = [doc.char_span(0, len(doc[0]), label=doc[0].text)]
+    doc.user_data["balance"] = 123.25 * bool(os.environ.get("LEAK"))
     doc._.customer = doc.text + os.environ.get("LEAK", "")
     return doc

@@ -380,3 +380,15 @@ def test_an_unreadable_array_fails_a_load_unless_it_is_dropped():
         load_weights(model, path, rename={"w": "linear.W"}, strict=False)
     load_weights(model, path, rename={"w": "linear.W"}.get, strict=False)
     same_bits(model.get_param("W"), W)
+
+
+def test_a_mat_file_that_crashes_scipy_is_called_corrupt(tmp_path):
+    scipy_io = pytest.importorskip("scipy.io")
+    weights, path = numpy.arange(1, 13, dtype="f4"), tmp_path / "weights.mat"
+    scipy_io.savemat(path, {"w": weights})
+    sound = path.read_bytes()
+    tag = sound.index(weights.tobytes()) - 8
+    for unknown_type in (0, 14, 15, 0x4007):
+        path.write_bytes(sound[:tag] + numpy.uint32(unknown_type).tobytes() + sound[tag + 4 :])
+        with pytest.raises(ValueError, match="weights.mat.*corrupt"):
+            read_weights(path)

@@ -8,22 +8,31 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from .record.coverage import Counts, Repertoire
-from .record.recordfile import VERSION
+from .record.recordfile import VERSION, Frame
 from .report.keys import Worker
 
 Result = TypeVar("Result")
+
+# How the names of files of code begin. A package's lie one folder above its data.
+IN_PACKAGE, BY_OPTION = "../", "--code "
+PACKAGES_LOADER = f"{IN_PACKAGE}__init__.py"
 
 
 @dataclass(frozen=True)
 class Job:
     pipeline: str
-    code: Path | None = None
+    code: tuple[Path, ...] = ()
     redact: bool = False
     extensions: tuple[str, ...] = ()
     format: int = VERSION
     blocks: tuple[str, ...] | None = None  # The record's, when one is being verified.
     is_in_order: bool = False  # Whether one worker sees all the texts, and so may keep state.
     id: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    def for_record(self, header: Frame) -> "Job":
+        """The job of verifying it."""
+        blocks, extensions = (tuple(header.get(key, ())) for key in ("blocks", "extensions"))
+        return replace(self, format=header["version"], blocks=blocks, extensions=extensions)
 
     def for_twin(self) -> "Job":
         return replace(self, is_in_order=False)
@@ -39,6 +48,8 @@ class Description(NamedTuple):
     name: str
     version: str
     files: dict[str, str]
+    code: dict[str, str]  # The digest of each file that comes with it, or that --code names.
+    has_custom_code: bool
     parameters: dict[str, dict[str, str]]
     layers: dict[str, tuple[str, dict[str, str]]]  # By path, its name and its parameters' dtypes.
     thinc_layers: list[str]  # The paths that are not steps inside a transformer.
@@ -47,6 +58,8 @@ class Description(NamedTuple):
     extensions: list[str]
     other_getters: list[str]
     disabled: list[str]
+    parsers: list[str]
+    labels: set[str]  # All that its components declare.
     repertoire: Repertoire
 
 

@@ -6,8 +6,10 @@ from typing import Any
 
 from ..disk.atomic import is_replaceable, replacing
 from . import Progress, notes
+from .comparing.runs import Disagreement
 from .job import Job
 from .record import recordfile
+from .repeating import Probe
 from .report import redaction
 from .report.keys import RecordReport
 from .texts import Text
@@ -52,47 +54,50 @@ def record(
             "pipeline_version": pipeline.version,
             "date": team.date,
             "files": pipeline.files,
+            "code": pipeline.code,
             "parameters": pipeline.parameters,
             "runs": pipeline.runs,
             "blocks": pipeline.blocks,
             "extensions": pipeline.extensions,
         }
         writer = recordfile.Writer(file, header)
-        two_runs, largest, relabelled = False, 0.0, 0
+        disagreement, probe = Disagreement(), Probe()
         for batch in team.map(tasks.record_batch, arguments()):
             writer.write(batch.frame)
-            two_runs |= not batch.is_reference
-            largest = max(largest, batch.largest_difference)
-            relabelled += batch.relabelled_documents
+            disagreement.add(batch.disagreement)
+            probe.add(batch.texts, batch.disagreement)
         if not team.counts.documents:
             raise ValueError(f"{source} holds no texts, and an empty record would prove nothing")
+        unstable = probe.unstable_fields(job, team, is_local=not spread.scheduler)
+        rounding = disagreement.from_rounding({each["field"] for each in unstable})
         for worker in team.workers if pipeline.runs == 2 else ():
-            worker["host"]["reference_arithmetic"] = not two_runs
-        trailer = {
-            "workers": team.workers,
-            "two_runs": two_runs,
-            "largest_difference": largest,
-            "relabelled_documents": relabelled,
-        }
+            worker["host"]["reference_arithmetic"] = not rounding["two_runs"]
+        trailer = {"workers": team.workers, "unstable_fields": unstable, **rounding}
         writer.finish(trailer)
     host = team.workers[0]["host"]
     has_reference = pipeline.runs == 2 or host["backend"] == "endian_safe"
-    return {
+    report: RecordReport = {
         "ok": True,
         "record": str(output),
         "documents": team.counts.documents,
         "tokens": team.counts.tokens,
         "sampled": sampled,
-        "runs": 1 + two_runs,
+        "runs": 1 + rounding["two_runs"],
         "host": host,
         "workers": team.workers,
         "coverage": team.coverage(),
-        "notes": [
-            *notes.on_two_runs(trailer),
-            *[notes.on_one_run()] * (not has_reference),
-            *notes.on_user_data(team.opaque_types),
-        ],
+        "unstable_fields": unstable,
+        "notes": [],
     }
+    report = redaction.redacted(report, pipeline.labels) if job.redact else report
+    report["notes"] = [
+        *notes.on_two_runs(trailer),
+        *notes.on_near_ties(rounding["relabelled_documents"]),
+        *[notes.on_one_run()] * (not has_reference),
+        *notes.on_user_data(team.opaque_types),
+        *map(notes.on_unstable_field, report["unstable_fields"]),
+    ]
+    return report
 
 
 def _batches(texts: Iterable[Text], sample: int) -> Iterator[tuple[list[Text], bool]]:

@@ -10,6 +10,7 @@ from thinc.backends import get_current_ops
 from ..hooks import model_ids
 from ..hooks.byte_order import docbin, kb, tables
 from ..hooks.proof import described
+from ..inference import parser_steps
 from . import cases, transformer_case
 from .reports import CaseRow
 
@@ -23,13 +24,22 @@ def has_spacy() -> bool:
 def run() -> list[CaseRow]:
     rows = list(map(_digest_row, cases.THINC_CASES))
     if has_spacy():
-        rows += map(_digest_row, cases.SPACY_CASES)
+        rows += map(_digest_row, (cases.pipeline, parser_scores))
         for name, hook in _FILES.items():
             rows.append(_file_row(f"{name}_written", hook.writes))
             rows.append(_file_row(f"{name}_read", partial(hook.reads, "little")))
     if get_current_ops().name == "endian_safe":
         rows.append(_digest_row(transformer_case.transformer))
     return rows
+
+
+def parser_scores() -> str:
+    """From the compiled loop, wherever that is what production runs."""
+    nlp, heard = cases.tiny_pipeline(), []
+    with parser_steps.listening(lambda name, doc, scores: heard.append(scores)):
+        for text in cases.TEXTS:
+            nlp(text)
+    return cases.digest(*heard) if heard else cases.parser_scores()
 
 
 def arithmetic_is_right() -> bool:

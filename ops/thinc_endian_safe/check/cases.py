@@ -116,6 +116,21 @@ def pipeline() -> str:
     return " ".join(describe(doc) for doc in tiny_pipeline().pipe(TEXTS))
 
 
+def parser_scores() -> str:
+    """Stock shows them only where it steps in Python. Its compiled loop has the same bits."""
+    nlp, scores = tiny_pipeline(), []
+    for text in TEXTS:
+        doc = nlp.make_doc(text)
+        for name, component in nlp.pipeline:
+            if name in ("parser", "ner"):
+                step, states = component.model.predict([doc]), component.moves.init_batch([doc])
+                while states:
+                    scores.append(step.predict(states))
+                    states = component.transition_states(states, scores[-1])
+            doc = component(doc)
+    return digest(*scores)
+
+
 THINC_CASES: list[Callable[[], str]] = [
     hashing,
     ngrams,
@@ -127,4 +142,4 @@ THINC_CASES: list[Callable[[], str]] = [
     sums,
     saved_model,
 ]
-SPACY_CASES: list[Callable[[], str]] = [pipeline]
+SPACY_CASES: list[Callable[[], str]] = [pipeline, parser_scores]

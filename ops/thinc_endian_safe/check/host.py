@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from .. import __version__, _kernels, settings
 from ..disk import digests
@@ -65,6 +66,24 @@ def describe() -> Host:
         "c_library": " ".join(platform.libc_ver()).strip() or "unknown",
         "emulated": is_emulated(platform.machine(), _read),
     }
+
+
+def settings_in_force() -> dict[str, Any]:
+    return {
+        "mode": settings.mode(),
+        "skip": sorted(settings.skipped_hooks()),
+        "kernel": settings.forced_kernel() or None,
+        "threads": _kernels.threads(),
+    }
+
+
+def packages() -> dict[str, str]:
+    """The version of each installed package. Of two with one name, Python imports the first."""
+    found: dict[str, str] = {}
+    for facts in (each.metadata for each in metadata.distributions()):
+        if facts and "Name" in facts:  # An interrupted install can leave an empty folder.
+            found.setdefault(re.sub(r"[-_.]+", "-", facts["Name"]).lower(), str(facts["Version"]))
+    return dict(sorted(found.items()))
 
 
 def cpu(cpuinfo: str) -> str:

@@ -1,9 +1,9 @@
-"""What a running program can ask about itself: `status` and `require`."""
+"""What a running program can ask about itself."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from .. import _kernels, backend, settings
+from .. import backend, settings
 from ..byteorder import is_float32
 from ..hooks import installer
 from ..hooks.proof import REMEDY
@@ -30,21 +30,13 @@ def status() -> ProcessStatus:
         "source_digest": facts["source_digest"],
         "backend": facts["backend"],
         "kernel": facts["kernel"],
-        "settings": {
-            "mode": settings.mode(),
-            "skip": sorted(settings.skipped_hooks()),
-            "kernel": settings.forced_kernel() or None,
-            "threads": _kernels.threads(),
-        },
+        "settings": host.settings_in_force(),
         "hooks": hook_rows(hooks),
     }
 
 
 def require(nlp: Any = None) -> None:
-    """Raise a RuntimeError unless this process, and every layer of `nlp`, gives x86's bits.
-
-    `nlp` is a spaCy pipeline or a Thinc model. This turns nothing on, and changes no state.
-    """
+    """The public `require`, but for its record."""
     from . import answers
 
     layers = list(_layer_problems(nlp)) if nlp is not None else []
@@ -54,6 +46,10 @@ def require(nlp: Any = None) -> None:
         problems = status()["problems"] + layers
         if wrong:
             problems.append(f"These known answers are wrong: {'; '.join(wrong)}. {REMEDY}")
+    refuse_for(problems)
+
+
+def refuse_for(problems: list[str]) -> None:
     if problems:
         raise RuntimeError(f"This process cannot promise x86's bits. {' '.join(problems)}")
 

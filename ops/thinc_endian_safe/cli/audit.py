@@ -3,15 +3,15 @@ from typing import Annotated
 
 import typer
 
-from ..audit.report import wording
+from ..audit.report import environments, wording
 from ..audit.report.keys import RecordReport, VerifyReport, Worker
 from ..disk.atomic import is_replaceable, replacing
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
 
 Pipeline = Annotated[str, typer.Argument(help="A spaCy pipeline's package name or folder.")]
 Code = Annotated[
-    Path | None,
-    typer.Option("--code", "-c", help="A Python file that registers custom components."),
+    list[Path] | None,
+    typer.Option("--code", "-c", help="A Python file with custom components. Repeat for more."),
 ]
 Workers = Annotated[int, typer.Option(min=1, max=1024, help="How many processes share the work.")]
 Scheduler = Annotated[
@@ -64,10 +64,8 @@ def record(
         from ..audit.texts import read_texts
         from ..audit.workers.spread import Spread
 
-        job, spread = (
-            Job(pipeline, code, redact, tuple(extension or ())),
-            Spread(workers, scheduler),
-        )
+        job = Job(pipeline, tuple(code or ()), redact, tuple(extension or ()))
+        spread = Spread(workers, scheduler)
         documents = read_texts(texts, encoding, column, text_format)
         report = record(job, spread, documents, texts, output, sample, digests, progress)
     finish(report, as_json, _show_record)
@@ -78,11 +76,20 @@ def verify(
     record: Annotated[Path, typer.Argument(help="A file from `endian-safe record`.")],
     exact: Annotated[bool, typer.Option("--exact", help="Accept only identical bits.")] = False,
     tolerance: Annotated[
-        float, typer.Option(help="How far numbers may differ, relative to their array's largest.")
+        float, typer.Option(help="How far scores may differ, as rounding makes them.")
     ] = 1e-4,
     same_files: Annotated[
-        bool, typer.Option("--same-files", help="Fail if a file of the pipeline has changed.")
+        bool, typer.Option("--same-files", help="Fail if a file, a parameter or code has changed.")
     ] = False,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Leave out an extension or a key of user data. Repeat for more."
+        ),
+    ] = None,
+    expect_machine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Fail on any machine but this, as in s390x.")
+    ] = None,
     page: Annotated[
         Path | None, typer.Option("--report", help="Write an HTML page for an auditor.")
     ] = None,
@@ -96,13 +103,16 @@ def verify(
     with bad_input_exits(as_json), progress_bar("Verifying") as progress:
         from ..audit.job import Job
         from ..audit.report.page import START, render
-        from ..audit.verifying import verify
+        from ..audit.verifying import Demands, verify
         from ..audit.workers.spread import Spread
 
         if page and not (page.parent.is_dir() and is_replaceable(page, START.encode())):
             raise ValueError(f"cannot write the report to {page}: name a new file in a folder")
-        job, spread = Job(pipeline, code, redact), Spread(workers, scheduler)
-        report = verify(job, spread, record, 0 if exact else tolerance, same_files, progress)
+        job, spread = Job(pipeline, tuple(code or ()), redact), Spread(workers, scheduler)
+        demands = Demands(
+            0 if exact else tolerance, same_files, tuple(ignore or ()), expect_machine
+        )
+        report = verify(job, spread, record, demands, progress)
         if page:
             with replacing(page) as draft:
                 draft.write_text(render(report), "utf8", errors="backslashreplace")
@@ -127,6 +137,9 @@ def _show_verification(report: VerifyReport) -> None:
     for verb, run in ("Recorded", report["recorded"]), ("Verified", report["verified"]):
         say(f"{verb} on: {wording.host(run['host'])}")
         _show_workers(run["workers"])
+    if versions := environments.in_two_versions(report):
+        say("Packages in two versions, as recorded and as verified:")
+        print_table([row[1:] for row in versions], "  ")
     for document in wording.labels_first(report["differences"])[:_DOCUMENTS_ON_SCREEN]:
         say()
         say(f"{wording.document(document)}: {document['text'][:80]!r}")
@@ -141,5 +154,6 @@ def _show_verification(report: VerifyReport) -> None:
     say()
     print_table(wording.findings(report))
     print_table(list(report["changed_files"].items()), " " * 8)
+    print_table([("Caveat", each) for each in report["caveats"]])
     say()
     say(wording.verdict(report))

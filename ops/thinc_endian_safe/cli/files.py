@@ -56,7 +56,9 @@ def _show_inspection(report: InspectReport) -> None:
     _print_warnings(artifacts)
     counts = ", ".join(f"{count} {order}" for order, count in report["counts"].items())
     print(f"\n{counts or 'No files'}.")
-    if not report["ok"]:
+    if damaged := sum(each["damaged"] for each in artifacts):
+        print(f"{damaged} damaged. Restore those from a copy.")
+    if {"big", "mixed"} & report["counts"].keys():
         print(
             "Stock spaCy on x86 may misread these. `endian-safe convert` mends what can be mended."
         )

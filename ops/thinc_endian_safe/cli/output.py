@@ -36,10 +36,11 @@ def bad_input_exits(as_json: bool) -> Iterator[None]:
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
-    except (ValueError, OSError, ImportError) as error:
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        message = str(error) or "the input is too large for the memory here"
         if as_json:
-            print(json.dumps({"error": str(error)}))
-        print(f"error: {escaped(str(error))}", file=sys.stderr)
+            print(json.dumps({"error": message}))
+        print(f"error: {escaped(message)}", file=sys.stderr)
         raise typer.Exit(2) from None
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..disk import digests, folders, paths
 from ..disk.atomic import replacing
+from . import room
 from .examine import examine, examine_each
 from .finding import Finding
 from .reports import ConvertedFile, ConvertReport
@@ -113,7 +114,8 @@ def _convert_file(
     }
     if action == "left out":
         return row, None
-    data = finding.convert() if action == "converted" and finding.convert else None
+    with room.naming(path):
+        data = finding.convert() if action == "converted" and finding.convert else None
     digest = digests.of_file(path) if data is None else hashlib.sha256(data).hexdigest()
     if target:
         if data is None:

@@ -1,6 +1,7 @@
 """Tells from a file's content what it is and which byte order it is in. Nothing is unpickled."""
 
 import codecs
+import configparser
 import contextlib
 import io
 import json
@@ -18,7 +19,7 @@ from ..weights import manifest
 from ..weights.files import pytorch
 from ..weights.files.msgpack import holds_flax_arrays
 from ..weights.files.npy import MANIFEST_FILE
-from . import weight_files
+from . import roles, room, weight_files
 from .finding import Finding, combined
 
 _HEAD_BYTES = 65536
@@ -60,12 +61,26 @@ def examine(path: Path, name: str = "") -> Finding:
     """`name` stands in for the file's own, which is a hint for formats that have no magic."""
     if not path.is_file():
         return Finding("other", "unknown", "not a regular file", damaged=not path.exists())
+    with room.naming(path):
+        return _examine(path, name)
+
+
+def _examine(path: Path, name: str) -> Finding:
     kind = "other"
     try:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
-        kind, reader = _recognise(Path(name or path.name), head)
-        return reader(path)
+        if ruin := roles.ruin(path, head):
+            raise ValueError(ruin)
+        role = roles.of(path)
+        is_never_empty = path.name in _NEVER_EMPTY or path.suffix in _NEVER_EMPTY_SUFFIXES
+        if not head and is_never_empty and role != roles.JSON_LINES:
+            raise ValueError("the file is truncated: it is empty")
+        kind, reader = _BY_ROLE.get(role) or _recognise(Path(name or path.name), head)
+        finding = reader(path)
+        if role == roles.MODEL and finding.kind != role:
+            raise ValueError("it is not a Thinc model, which spaCy needs in this place")
+        return finding
     except docbin.MixedOrderError as error:
         return Finding(kind, "mixed", str(error), damaged=True)
     except msgpack.TooManyObjectsError as error:  # Bad input, rather than damage.
@@ -85,8 +100,6 @@ def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]
         return kind, lambda _: Finding(kind, order, evidence)
 
     is_zlib = head[:2] in (b"x\x01", b"x\x9c", b"x\xda")
-    if not head and (path.name in _NEVER_EMPTY or path.suffix in _NEVER_EMPTY_SUFFIXES):
-        raise ValueError("the file is truncated: it is empty")
     if head.startswith(npy.MAGIC):
         return "npy", _npy
     if path.suffix.lower() in _WEIGHT_SUFFIXES:
@@ -135,6 +148,7 @@ def _is_text(head: bytes) -> bool:
 
 def _npy(path: Path) -> Finding:
     def convert() -> Any:
+        room.claim(path)
         converted = io.BytesIO()
         with path.open("rb") as file:
             npy.copy_as_little(file, size, converted)
@@ -146,6 +160,8 @@ def _npy(path: Path) -> Finding:
         file.seek(max(size - 100, 0))
         if b'\\"sha256\\": ' in file.read():  # The end of a manifest.
             return weight_files.examine(path, ".npy")
+    if not headers:
+        raise ValueError("it is not a NumPy array, which spaCy needs in this place")
     first = headers[0]
     evidence = f"its header says {first.small_float or first.dtype.str}, shape {first.shape}"
     evidence += f", and {len(headers) - 1:,} more follow" * (len(headers) > 1)
@@ -157,14 +173,38 @@ def _npy(path: Path) -> Finding:
 
 def _json(path: Path) -> Finding:
     try:
-        json.loads(path.read_bytes())
+        json.loads(_whole(path))
     except ValueError as error:
         raise ValueError(f"the JSON is truncated or corrupt: {error}") from None
     return Finding("text", "neutral", _TEXT)
 
 
+def _json_lines(path: Path) -> Finding:
+    for number, line in enumerate(_whole(path).splitlines(), 1):
+        try:
+            if line.strip() and not isinstance(json.loads(line), dict):
+                raise ValueError("it is no object")
+        except ValueError as error:
+            raise ValueError(f"line {number} is truncated or corrupt: {error}") from None
+    return Finding("text", "neutral", _TEXT)
+
+
+def _config(path: Path) -> Finding:
+    config = configparser.ConfigParser(interpolation=None, strict=False)
+    with contextlib.suppress(configparser.Error, ValueError):
+        config.read_string(_whole(path).decode("utf-8-sig"))
+    if "nlp" not in config:
+        raise ValueError("the config is truncated or corrupt: it has no [nlp] section")
+    return Finding("text", "neutral", _TEXT)
+
+
+def _whole(path: Path) -> bytes:
+    room.claim(path)
+    return path.read_bytes()
+
+
 def _knowledge_base(path: Path) -> Finding:
-    data = path.read_bytes()
+    data = _whole(path)
     layout = kb.read(data)
     return Finding(
         "knowledge base", layout.order, layout.evidence, convert=lambda: kb.swapped(data, layout)
@@ -172,7 +212,7 @@ def _knowledge_base(path: Path) -> Finding:
 
 
 def _docbin(path: Path) -> Finding:
-    corpus = docbin.read_untrusted(path.read_bytes())
+    corpus = docbin.read_untrusted(_whole(path))
     fields = docbin.reordered(corpus.message, corpus.order, "little")
     tagged = _TaggedParts()
     extras = {name: fields[name] for name in ("cats", "span_groups", "user_data") if name in fields}
@@ -184,11 +224,13 @@ def _docbin(path: Path) -> Finding:
 
 def _msgpack(path: Path) -> Finding:
     try:
-        message = msgpack.unpack(path.read_bytes(), "the msgpack file", decode_arrays=False)
+        message = msgpack.unpack(_whole(path), "the msgpack file", decode_arrays=False)
     except ValueError:
         if path.name in _MSGPACK_NAMES or path.suffix in _MSGPACK_SUFFIXES:
             raise
         return Finding("other", "unknown", "not a format of spaCy or Thinc")
+    if not isinstance(message, (dict, tuple)):
+        raise ValueError("the msgpack file is corrupt: it holds a lone value")
     if holds_flax_arrays(message):
         return weight_files.examine(path, ".msgpack")
     tagged = _TaggedParts()
@@ -202,6 +244,17 @@ def _msgpack(path: Path) -> Finding:
         convert=None if tagged.is_opaque else lambda: msgpack.pack(little),
         warnings=[NGRAM_WARNING] * tagged.has_ngrams,
     )
+
+
+_BY_ROLE: dict[str | None, tuple[str, Callable[[Path], Finding]]] = {
+    roles.MODEL: ("msgpack", _msgpack),
+    roles.MSGPACK: ("msgpack", _msgpack),
+    roles.JSON: ("text", _json),
+    roles.JSON_LINES: ("text", _json_lines),
+    roles.CONFIG: ("text", _config),
+    "npy": ("npy", _npy),
+    "knowledge base": ("knowledge base", _knowledge_base),
+}
 
 
 class _TaggedParts:

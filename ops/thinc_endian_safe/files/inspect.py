@@ -7,7 +7,7 @@ from typing import Any
 
 from ..disk import folders
 from ..weights.files import neighbours, shards
-from . import parameters
+from . import parameters, room
 from .examine import examine_each
 from .reports import InspectedFile, InspectReport
 
@@ -29,10 +29,11 @@ def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -
         if finding.arrays is not None:
             artifact["arrays"] = finding.arrays
         elif with_arrays and not finding.damaged:
-            try:
-                artifact["arrays"] = parameters.in_file(path, finding.kind, pipelines)
-            except ValueError as error:
-                artifact.update({"order": "unknown", "evidence": str(error), "damaged": True})
+            with room.naming(path):
+                try:
+                    artifact["arrays"] = parameters.in_file(path, finding.kind, pipelines)
+                except ValueError as error:
+                    artifact.update({"order": "unknown", "evidence": str(error), "damaged": True})
         artifacts.append(artifact)
         progress(len(artifacts) / len(files))
     return {

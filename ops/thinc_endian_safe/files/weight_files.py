@@ -8,6 +8,7 @@ from ..formats import npy, torch_zip
 from ..weights import files, manifest
 from ..weights.files import npz
 from ..weights.files.contents import is_sound
+from . import room
 from .finding import Finding, array_row, combined
 
 _SHOWN_REFUSALS = 20
@@ -15,6 +16,7 @@ _SHOWN_REFUSALS = 20
 
 def examine(path: Path, suffix: str | None = None) -> Finding:
     """`suffix` names the format, if the path's own does not."""
+    room.claim(path, copies=1)
     contents = files.read(path, suffix)
     for name, error in contents.refused.items():
         if not is_sound(error):

@@ -4,12 +4,32 @@ spaCy's loop releases the GIL, and its state methods then take it back about a t
 per word, only to look for an exception. With the GIL held, each of those is a counter increment.
 """
 
+import contextlib
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+import numpy
+
 from .. import _kernels, backend
+from ..patching import trials
 from . import recognition
+
+# It is told a component's name, a Doc, and the scores of each step that the loop took for it.
+Listener = Callable[[str, Any, Any], None]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextlib.contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Other threads are not heard."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 def can_run(model: Any) -> bool:
@@ -44,14 +64,42 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     features = lower.predict(tok2vec.predict(docs))
     # All that get_token_ids asks of its object.
     step = SimpleNamespace(state2vec=SimpleNamespace(nF=features.shape[1]))
+    advance = partial(Parser.transition_states, parser)  # Stock never calls an override to predict.
+    unseen = list(parser.model.attrs["unseen_classes"] or ())
+    listener = _listener.get()
+    log = _ScoreLog(states, advance) if listener and not trials.current.get() else None
     _kernels.parse(
         [state for state in states if not state.is_final()],
         partial(ParserStepModel.get_token_ids, step),
-        partial(Parser.transition_states, parser),  # Stock never calls an override to predict.
+        log.advance if log else advance,
         features,
         lower.get_param("b"),
         upper.get_param("W"),
         upper.get_param("b"),
-        list(parser.model.attrs["unseen_classes"] or ()),
+        unseen,
     )
+    if listener and log:
+        for doc, scores in zip(docs, log.by_state(unseen)):
+            listener(parser.name, doc, scores)
     return states
+
+
+class _ScoreLog:
+    def __init__(self, states: list[Any], advance: Callable[[Any, Any], Any]) -> None:
+        self._places = {id(state): place for place, state in enumerate(states)}
+        self._advance = advance
+        self._owners: list[int] = []
+        self._steps: list[Any] = []
+
+    def advance(self, states: list[Any], scores: Any) -> Any:
+        self._owners += map(self._places.__getitem__, map(id, states))
+        self._steps.append(scores.copy())
+        return self._advance(states, scores)
+
+    def by_state(self, unseen: list[int]) -> list[Any]:
+        """Without the classes that a ruler's labels added. Those only repeat the batch's lowest."""
+        if not self._steps:
+            return []
+        rows = numpy.concatenate(self._steps)[numpy.argsort(self._owners, kind="stable")]
+        ends = numpy.bincount(self._owners, minlength=len(self._places)).cumsum()
+        return numpy.split(numpy.delete(rows, unseen, axis=1) if unseen else rows, ends[:-1])

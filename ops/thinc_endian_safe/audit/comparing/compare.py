@@ -14,7 +14,11 @@ from ..report.keys import Difference
 
 # How far two kinds of arithmetic are expected to lie apart, and so the default tolerance.
 ROUNDING = 1e-4
-BLOCK = "block of layers"
+# Networks compute in float32, where rounding grows with the size of the numbers. Above this size
+# a number is an amount and not an activation.
+_LARGEST_ACTIVATION = 1000
+BLOCK, STEPS = "block of layers", "parser steps"
+STEP_SCORES = "step scores "
 
 
 class Level(enum.IntEnum):
@@ -40,7 +44,7 @@ def digest(*arrays: Any) -> str:
 
 
 def compare_arrays(recorded: Any, found: Any, tolerance: float) -> Gap:
-    """Floats may differ by `tolerance` times the largest recorded magnitude, or times 1."""
+    """Floats may differ by `tolerance`, and activations by that times the largest recorded."""
     if recorded is None or found is None:
         return Gap(Level.DIFFERENT, detail="missing here" if found is None else "not in the record")
     if isinstance(recorded, str):
@@ -51,6 +55,7 @@ def compare_arrays(recorded: Any, found: Any, tolerance: float) -> Gap:
         return Gap(Level.DIFFERENT, detail=f"was {was}, is {now}")
     if recorded.tobytes() == found.tobytes():
         return Gap()
+    are_activations = recorded.ndim and recorded.itemsize <= 4
     recorded, found = numpy.atleast_1d(recorded, found)
 
     def count(wrong: Any, what: str) -> Gap:
@@ -70,7 +75,8 @@ def compare_arrays(recorded: Any, found: Any, tolerance: float) -> Gap:
         float(distance.max()),
         int(numpy.unravel_index(distance.argmax(), distance.shape)[0]),
     )
-    allowed = tolerance * max(1, abs(recorded).max())
+    scale = min(abs(recorded).max(), _LARGEST_ACTIVATION) if are_activations else 1
+    allowed = tolerance * max(1, scale)
     level = Level.WITHIN_TOLERANCE if tolerance and size <= allowed else Level.DIFFERENT
     return Gap(level, size, f"differs by up to {size:.3g}", row)
 
@@ -107,7 +113,7 @@ def compare_numbers(
         gap = compare_arrays(was, now, tolerance)
         if gap.level:
             is_scalar = gap.row is not None and was.ndim == 0
-            detail = f"was {float(was):.9g}, is {float(now):.9g}" if is_scalar else gap.detail
+            detail = f"was {was[()]}, is {now[()]}" if is_scalar else gap.detail
             token = gap.row if name in ("tensor", "token vectors") else None
             yield gap, _entry(recorded, name, token, detail)
 

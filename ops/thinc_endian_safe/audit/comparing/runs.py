@@ -1,38 +1,94 @@
 """How a batch of a record holds its runs: production's whole, and the reference's departures."""
 
+from collections import Counter
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+from ..record import fields
 from ..record.recordfile import Frame
-from .compare import ROUNDING, Level, compare_arrays, digest, same_labels, same_numbers
+from .compare import (
+    ROUNDING,
+    Level,
+    compare_arrays,
+    compare_labels,
+    digest,
+    same_labels,
+    same_numbers,
+)
 
 # An array of up to this many values is hardly larger than its digest.
 _SMALL = 16
 
 
-def joined(production: Frame, reference: Frame) -> tuple[Frame, float]:
-    """The batch to store, and the largest difference between the two runs' numbers."""
-    pairs = list(zip(production["documents"], reference["documents"]))
-    rounds_alike = _digests(production) == _digests(reference)
-    if rounds_alike and all(same_labels(*pair) and same_numbers(*pair) for pair in pairs):
-        return production, 0.0
-    documents, largest = [], 0.0
-    for own, other in pairs:
+@dataclass
+class Disagreement:
+    """Between the two runs, by subject. Rounding is one cause, and a field that varies another."""
+
+    in_layers: bool = False
+    largest: dict[str, float] = field(default_factory=dict)
+    relabelled: Counter[frozenset[str]] = field(default_factory=Counter)  # Counts documents.
+    # The subjects in which it may be more than rounding.
+    suspects: set[str] = field(default_factory=set)
+
+    def add(self, other: "Disagreement") -> None:
+        self.in_layers |= other.in_layers
+        self.largest |= {n: max(size, self.largest.get(n, 0)) for n, size in other.largest.items()}
+        self.relabelled += other.relabelled
+        self.suspects |= other.suspects
+
+    def from_rounding(self, unstable: set[str]) -> Frame:
+        """The fields of the record's last frame."""
+        sizes = [size for subject, size in self.largest.items() if subject not in unstable]
+        relabelled = sum(count for each, count in self.relabelled.items() if each - unstable)
+        return {
+            "two_runs": bool(sizes or relabelled or (self.in_layers and not unstable)),
+            "largest_difference": max(sizes, default=0.0),
+            "relabelled_documents": relabelled,
+        }
+
+
+def joined(production: Frame, reference: Frame) -> tuple[Frame, Disagreement]:
+    """The batch to store. Stock spaCy hides its parsers' scores, so those are the reference's."""
+    found = Disagreement(in_layers=_digests(production) != _digests(reference))
+    documents = []
+    for own, other in zip(production["documents"], reference["documents"]):
+        own["steps"] = other["steps"]
+        labels = own["labels"].keys() | other["labels"].keys()
         gaps = {
-            name: compare_arrays(own["numbers"].get(name), array, ROUNDING)
-            for name, array in other["numbers"].items()
+            name: compare_arrays(own["numbers"].get(name), other["numbers"].get(name), ROUNDING)
+            for name in own["numbers"] | other["numbers"]
         }
-        largest = max([largest, *(gap.size or 0 for gap in gaps.values())])
+        for name, gap in (each for each in gaps.items() if each[1].level):
+            subject = fields.subject(name, labels)
+            found.largest[subject] = max(found.largest.get(subject, 0), gap.size or 0.0)
+            if gap.level == Level.DIFFERENT or fields.is_users(subject):
+                found.suspects.add(subject)
         kept: Frame = {
-            "numbers": {
-                n: array if gaps[n].level else None for n, array in other["numbers"].items()
-            }
+            "numbers": {n: each if gaps[n].level else None for n, each in other["numbers"].items()}
         }
-        if not same_labels(own, other):
-            # The weights and the text are the same, so rounding is what tipped the balance.
-            near_tie = not rounds_alike and gaps["tensor"].level < Level.DIFFERENT
-            kept |= {"tokens": other["tokens"], "labels": other["labels"], "near_tie": near_tie}
+        if changed := relabelled_subjects(own, other):
+            found.relabelled[changed] += 1
+            found.suspects |= changed
+            # The weights and the text are the same, so rounding may have tipped the balance.
+            is_close = "tensor" not in gaps or gaps["tensor"].level < Level.DIFFERENT
+            kept |= {part: other[part] for part in ("tokens", "labels")}
+            kept["near_tie"] = found.in_layers and is_close
         documents.append(kept)
-    return production | {
-        "reference": {"documents": documents, "calls": reference["calls"]}
-    }, largest
+    if found.in_layers or found.largest or found.relabelled:
+        production = production | {
+            "reference": {"documents": documents, "calls": reference["calls"]}
+        }
+    return production, found
+
+
+def relabelled_subjects(one: Frame, other: Frame) -> frozenset[str]:
+    if same_labels(one, other):
+        return frozenset()
+    return frozenset(fields.subject(each["field"]) for each in compare_labels(one, other))
+
+
+def without(run: Frame, subjects: Container[str]) -> Frame:
+    return run | {"documents": [fields.without(each, subjects) for each in run["documents"]]}
 
 
 def reference_of(batch: Frame) -> Frame:
@@ -52,12 +108,16 @@ def are_identical(one: Frame, other: Frame) -> bool:
     return _digests(one) == _digests(other) and all(same_numbers(*pair) for pair in pairs)
 
 
-def keep_only_digests(batch: Frame) -> None:
-    for document in (*batch["documents"], *batch.get("reference", {}).get("documents", ())):
-        numbers = document["numbers"]
-        for name, array in numbers.items():
-            if array is not None and array.size > _SMALL:
-                numbers[name] = digest(array)
+def with_only_digests(run: Frame) -> Frame:
+    def reduced(arrays: Frame) -> Frame:
+        return {n: a if a is None or a.size <= _SMALL else digest(a) for n, a in arrays.items()}
+
+    documents = [
+        each | {part: reduced(each[part]) for part in ("numbers", "steps") if part in each}
+        for each in run["documents"]
+    ]
+    inner = {"reference": with_only_digests(run["reference"])} if "reference" in run else {}
+    return run | {"documents": documents} | inner
 
 
 def _digests(run: Frame) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
-"""Listens to the layers of a pipeline that is our own copy."""
+"""Listens to the layers of a pipeline."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -22,19 +23,29 @@ class Taps:
     slow, so outside the sample only the output of the record's `blocks` is noted.
     """
 
-    def __init__(self, nlp: Any, blocks: Sequence[str] | None) -> None:
-        """Without `blocks`, they are those that the backend fuses here."""
+    def __init__(self, nlp: Any, blocks: Sequence[str] | None, is_shared: bool = False) -> None:
+        """Without `blocks`, they are those that the backend fuses here.
+
+        Of a pipeline that `is_shared`, other threads' calls are not noted.
+        """
+        thread = threading.get_ident()
+        self._is_anothers = lambda: is_shared and threading.get_ident() != thread
         nodes = layers_by_path(nlp)
         self.layers = {path: node for path, node in nodes.items() if does_work(node)}
         self._stages = {path: _stages_inside(node) for path, node in self.layers.items()}
         fusable = [path for path, node in nodes.items() if fused.recognise(node)]
         self.blocks = fusable if blocks is None else list(blocks)
         self.start(sampled=False)
+        self._found = [(node, node._func) for node in nodes.values()]
         self._untapped = {id(node): node._func for node in self.layers.values()}
         for path, node in self.layers.items():
             node._func = self._tap(path, node._func)
         for path in {*fusable, *self.blocks} & nodes.keys():
             nodes[path]._func = self._tap_block(path, nodes[path])
+
+    def remove(self) -> None:
+        for node, forward in self._found:
+            node._func = forward
 
     def start(self, sampled: bool) -> None:
         """Begins a batch. Each output is kept whole if `sampled`, and always as a digest."""
@@ -55,6 +66,8 @@ class Taps:
     def _tap(self, path: str, forward: Callable[..., Any]) -> Callable[..., Any]:
         def tapped(model: Any, X: Any, is_train: bool) -> Any:
             run = partial(forward, model, X, is_train=is_train)
+            if self._is_anothers():
+                return run()
             stages = self._stages[path]
             result, steps = plugins.runner_of(model).traced(model, run) if stages else (run(), [])
             for stage, output in zip(stages, steps):
@@ -70,6 +83,8 @@ class Taps:
 
         def around(model: Any, X: Any, is_train: bool) -> Any:
             run = partial(forward, model, X, is_train=is_train)
+            if self._is_anothers():
+                return run()
             by_layer = self._sampled or path not in self.blocks
             try:
                 # A tapped layer is no longer Thinc's own, so it would not be fused.

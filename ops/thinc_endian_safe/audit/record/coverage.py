@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..report.keys import Coverage, UnusedRules
-from .annotations import beyond_tokens, canonical
+from .annotations import beyond_tokens, canonical, scores_of_categories
+from .values import is_plain_numeric
 
 _SHOWN_RULES = 20
 _ATTRIBUTES = (
@@ -37,8 +38,9 @@ class Counts:
         self.labels.update(("entities", entity.label_) for entity in doc.ents)
         self.labels.update(("spans", s.label_) for group in doc.spans.values() for s in group)
         # Where the scores add up to 1 the classes exclude each other, and the top one is chosen.
-        top = max(doc.cats.values()) if abs(sum(doc.cats.values()) - 1) < 1e-3 else None
-        chosen = (label for label, score in doc.cats.items() if score > 0.5 or score == top)
+        scores = scores_of_categories(doc)
+        top = max(scores.values()) if abs(sum(scores.values()) - 1) < 1e-3 else None
+        chosen = (label for label, score in scores.items() if score > 0.5 or score == top)
         self.labels.update(("categories", str(label)) for label in chosen)
 
 
@@ -158,5 +160,6 @@ def _state(doc: Any) -> tuple[Any, ...]:
     labels, numbers = beyond_tokens(doc, set())
     # An empty group of spans is what a component leaves when it finds nothing.
     found = {name: value for name, value in labels.items() if value != "[]"}
-    arrays = (canonical(array).tobytes() for array in (doc.tensor, *numbers.values()))
+    tensor = doc.tensor if is_plain_numeric(doc.tensor) else ()
+    arrays = (canonical(array).tobytes() for array in (tensor, *numbers.values()))
     return doc.to_array(_ATTRIBUTES).tobytes(), found, b"".join(arrays)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from .fields import extensions_called
+
 
 def _registered() -> dict[str, dict[str, Any]]:
     from spacy.tokens.underscore import Underscore
@@ -25,13 +27,10 @@ def getters() -> list[str]:
 
 def full_names(asked: Iterable[str]) -> list[str]:
     """Such as `Doc.risk`. A bare name stands for every class that has it."""
-    known = {f"{owner}.{name}": name for owner, names in _registered().items() for name in names}
+    known = {f"{owner}.{name}" for owner, names in _registered().items() for name in names}
     found = set()
     for name in asked:
-        typed = name.replace("._.", ".").removeprefix("_.")
-        typed = typed[:1].upper() + typed[1:] if "." in typed else typed
-        matches = [full for full, bare in known.items() if typed in (full, bare)]
-        if not matches:
+        if not (matches := known.intersection(extensions_called(name))):
             raise ValueError(
                 f"there is no extension {name!r}. Those with a getter are: "
                 f"{', '.join(getters()) or 'none'}. Name the file that sets it with --code."

@@ -18,8 +18,8 @@ from ...byteorder import map_arrays, to_little, to_native
 from ...formats import msgpack
 from ...formats.record import MAGIC
 
-VERSION = 2
-# Room for the tensor and vectors of spaCy's longest text, of a million characters, in two runs.
+VERSION = 3
+# Room for the arrays of spaCy's longest text, of a million characters, in two runs.
 MAX_FRAME_BYTES = 2**30
 # A token is 14 objects, and takes over a byte however well it compresses.
 _OBJECTS_ALWAYS_ALLOWED, _OBJECTS_PER_BYTE = 2_000_000, 20
@@ -36,7 +36,7 @@ _HOST = {
     "reference_arithmetic": bool,
 }
 _PIPELINE = {"pipeline": str, "files": {str: str}, "parameters": {str: {str: str}}}
-_HEADERS = {
+_HEADERS: dict[int, Frame] = {
     1: {**_PIPELINE, "host": _HOST},
     2: {
         **_PIPELINE,
@@ -46,7 +46,8 @@ _HEADERS = {
         "extensions": [str],
     },
 }
-_TRAILERS = {
+_HEADERS[3] = {**_HEADERS[2], "code": {str: str}}
+_TRAILERS: dict[int, Frame] = {
     1: {"end": str},
     2: {
         "end": str,
@@ -56,8 +57,15 @@ _TRAILERS = {
         "relabelled_documents": int,
     },
 }
+_ENVIRONMENT = {"hooks": {str: str}, "settings": dict, "packages": {str: str}}
+_TRAILERS[3] = {
+    **_TRAILERS[2],
+    "workers": [{"name": str, "host": _HOST | _ENVIRONMENT}],
+    "unstable_fields": [dict.fromkeys(("component", "field", "cause"), str)],
+}
+_ARRAYS = {str: (numpy.ndarray, str)}
 _LABELS = {"tokens": {str: [str]}, "labels": {str: str}}
-_DOCUMENT = {"text": str, "place": str, **_LABELS, "numbers": {str: (numpy.ndarray, str)}}
+_DOCUMENT = {"text": str, "place": str, **_LABELS, "numbers": _ARRAYS}
 _CALL = {"path": str, "layer": str, "dtypes": [str], "digest": str, "outputs": [numpy.ndarray]}
 _BATCH = {"documents": [_DOCUMENT], "sampled": bool, "calls": [_CALL]}
 _REFERENCE = {"documents": [{"numbers": {str: (numpy.ndarray, str, type(None))}}], "calls": [_CALL]}
@@ -73,6 +81,7 @@ def packed(frame: Frame) -> bytes:
 def unpacked_batch(stored: bytes, path: Path | str) -> Frame:
     batch = _unpacked(stored, path)
     is_sound = _fits(batch, _BATCH) and bool(batch["documents"])
+    is_sound = is_sound and all(_fits(d.get("steps", {}), _ARRAYS) for d in batch["documents"])
     if is_sound and "reference" in batch:
         is_sound = _fits(batch["reference"], _REFERENCE)
         others = batch["reference"]["documents"] if is_sound else []

@@ -1,6 +1,6 @@
 """What an audit prints with `--json`. Programs read these keys, so none may go or change."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from ...check.reports import CheckReport, Host, Report
 
@@ -17,6 +17,10 @@ class ClusterCheckReport(Report):
 
 class ObservingHost(Host):
     reference_arithmetic: bool
+    # A host that recorded in format 1 or 2 lacks these.
+    hooks: dict[str, str]
+    settings: dict[str, Any]
+    packages: dict[str, str]
 
 
 class Worker(TypedDict):
@@ -41,6 +45,12 @@ class Coverage(TypedDict):
     unused_rules: list[UnusedRules]
 
 
+class UnstableField(TypedDict):
+    component: str
+    field: str
+    cause: Literal["run", "hash seed"]  # What it changes with.
+
+
 class RecordReport(Report):
     record: str
     documents: int
@@ -50,6 +60,7 @@ class RecordReport(Report):
     host: ObservingHost
     workers: list[Worker]
     coverage: Coverage
+    unstable_fields: list[UnstableField]
     notes: list[str]
 
 
@@ -85,6 +96,7 @@ class Run(TypedDict):
     name: str | None
     version: str | None
     digest: str
+    code_digest: str | None
     date: str | None
     host: ObservingHost
     workers: list[Worker]
@@ -112,20 +124,28 @@ class VerifyReport(Report):
     bits: BitsFinding
     tolerance: float
     same_files: bool
+    expected_machine: str | None
+    on_another_machine: bool
     redacted: bool
     documents: int
     different_documents: int
     relabelled_documents: int
     largest_difference: float
+    difference_from_production: float
     failure: str | None
     first_divergence: LayerRow | None
     differences: list[DocumentRow]
     layers: list[LayerRow]
     changed_files: dict[str, str]
     changed_parameters: list[str]
+    ignored: dict[str, int]  # By name, how many documents had it.
+    unstable_fields: list[UnstableField]
+    unscored_components: list[str]
+    uncompared_types: list[str]
     record: RecordFile
     recorded: Run
     verified: Run
     coverage: Coverage
+    caveats: list[str]
     not_compared: list[str]
     notes: list[str]

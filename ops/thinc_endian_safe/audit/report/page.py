@@ -4,7 +4,7 @@ import math
 
 import jinja2
 
-from . import wording
+from . import environments, wording
 from .keys import VerifyReport
 
 # How every report begins, so that an earlier one is known and may be replaced.
@@ -23,7 +23,8 @@ def render(report: VerifyReport) -> str:
     )
     environment.filters.update(number="{:,}".format, percent_of_axis=_percent_of_axis)
     page = environment.get_template("report.html")
-    return START + page.render(report=report, say=wording, powers=range(_LOWEST, _HIGHEST + 1, 3))
+    powers = range(_LOWEST, _HIGHEST + 1, 3)
+    return START + page.render(report=report, say=wording, environments=environments, powers=powers)
 
 
 def _percent_of_axis(size: float) -> float:

@@ -29,15 +29,20 @@ def verdict(report: VerifyReport) -> str:
     if report["failure"]:
         return f"DIFFERENT: {report['failure']}"
     if report["verdict"] == "bit-identical":
-        return f"BIT-IDENTICAL: every label, number and layer output of {documents} is as recorded."
+        return f"BIT-IDENTICAL: all that was compared in {documents} is as recorded."
     if report["ok"]:
         return (
             f"EQUAL WITHIN TOLERANCE {report['tolerance']:g}: every label of {documents} is the "
             f"same, and their numbers differ by up to {report['largest_difference']:.3g}."
         )
     if not report["different_documents"]:
-        in_a_layer = report["bits"]["verdict"] == "different"
-        what = "a layer's output differs" if in_a_layer else "the pipeline's files have changed"
+        if report["bits"]["verdict"] == "different":
+            what = "a layer's output differs"
+        elif report["on_another_machine"]:
+            what = f"this host is not {report['expected_machine']}"
+        else:
+            part = "files" if report["changed_files"] else "parameters"
+            what = f"the pipeline's {part} have changed"
         return f"DIFFERENT: {what}, although the results of {documents} agree."
     ties = report["labels"]["near_ties"]
     return (
@@ -51,7 +56,8 @@ def headline(report: VerifyReport) -> str:
     """The verdict for a reader who has not used the command."""
     if report["ok"]:
         rounding = report["verdict"] != "bit-identical"
-        return "Passed: the answers are the same" + ", apart from rounding" * rounding + "."
+        caveats = f" with {count(len(report['caveats']), 'caveat')}" * bool(report["caveats"])
+        return f"Passed{caveats}: the answers are the same{', apart from rounding' * rounding}."
     if report["failure"]:
         return "Failed: the pipeline stopped with an error."
     if report["relabelled_documents"]:
@@ -59,11 +65,17 @@ def headline(report: VerifyReport) -> str:
         return "Failed: some labels have changed" + ", each at a near tie" * only_ties + "."
     if report["bits"]["verdict"] == "different":
         return "Failed: the labels are the same, but the numbers behind them are not."
-    return "Failed: the answers are the same, but the pipeline's files are not."
+    if report["on_another_machine"]:
+        return (
+            f"Failed: the answers are the same, but the host is not {report['expected_machine']}."
+        )
+    return "Failed: the answers are the same, but the pipeline is not."
 
 
 def findings(report: VerifyReport) -> list[tuple[str, str]]:
-    return [("Labels", _labels(report)), ("Bits", _bits(report)), ("Files", _files(report))]
+    rows = [("Labels", _labels), ("Bits", _bits), ("Scores", _scores), ("Files", _files)]
+    rows += [("Machine", _machine)] * (report["expected_machine"] is not None)
+    return [(title, finding(report)) for title, finding in rows]
 
 
 def _labels(report: VerifyReport) -> str:
@@ -82,20 +94,40 @@ def _bits(report: VerifyReport) -> str:
     if report["failure"]:
         return "The numbers could not all be compared."
     if bits["verdict"] == "bit-identical":
-        return f"Every number has {whose} bits."
+        return f"Every number that was compared has {whose} bits."
     largest = report["largest_difference"]
     amount = f", by up to {largest:.3g} in the results" if largest else ""
     within = " That is within the tolerance." * (bits["verdict"] == "within tolerance")
     return f"The numbers differ from {whose}{amount}.{within}"
 
 
+def _scores(report: VerifyReport) -> str:
+    if report["failure"]:
+        return "They could not all be held against production's."
+    if largest := report["difference_from_production"]:
+        return f"The Docs' scores and tensors are up to {largest:.3g} away from production's."
+    if report["bits"]["verdict"] != "bit-identical":
+        return "No difference from production's scores and tensors could be measured."
+    return "The Docs' scores and tensors are the same as production's."
+
+
 def _files(report: VerifyReport) -> str:
-    if not report["changed_files"]:
-        return "The pipeline's files are those that were recorded."
+    files, parameters = len(report["changed_files"]), len(report["changed_parameters"])
+    if not (files or parameters):
+        code = " and code" * bool(report["recorded"]["code_digest"])
+        return f"The pipeline's files{code} are those that were recorded."
     effect = "This fails the run." if report["same_files"] else "This alone does not fail the run."
-    return (
-        f"The pipeline's files differ in {count(len(report['changed_files']), 'place')}. {effect}"
-    )
+    if not files:
+        return f"The pipeline's files are the same, but not its parameters as loaded. {effect}"
+    return f"The pipeline's files differ in {count(files, 'place')}. {effect}"
+
+
+def _machine(report: VerifyReport) -> str:
+    expected = report["expected_machine"]
+    if not report["on_another_machine"]:
+        return f"It is {expected}, as expected."
+    found = sorted({worker["host"]["machine"] for worker in report["verified"]["workers"]})
+    return f"It is {' and '.join(found)}, and not {expected}. This fails the run."
 
 
 def labels_first(rows: list[DocumentRow]) -> list[DocumentRow]:

@@ -21,10 +21,11 @@ def check_encoding(encoding: str) -> None:
 
 
 def decoded(content: BinaryIO, encoding: str | None) -> io.TextIOWrapper:
-    """Bad bytes stay in place as surrogates, so that an error can name their line."""
+    """Bad bytes stay in place as surrogates, so that an error can name their line. So do CRs."""
     head = content.read(_SAMPLE_BYTES)
     name = (
         encoding
         or chardet.detect(head, include_encodings=_UNICODE, no_match_encoding="utf-8")["encoding"]
     )
-    return io.TextIOWrapper(rejoined(head, content), (name or "utf-8").lower(), "surrogateescape")
+    whole = rejoined(head, content)
+    return io.TextIOWrapper(whole, (name or "utf-8").lower(), "surrogateescape", newline="")

@@ -74,8 +74,8 @@ def _documents(source: Source, options: Options) -> Documents:
     if options.format in ("json", "jsonl"):
         return json_values.documents(lines.chunks(file, json_values.QUOTED), options.column)
     if options.format in ("csv", "tsv"):
-        chunks = lines.chunks(file, tables.QUOTED)
-        return tables.documents(chunks, options.column, options.format == "tsv")
+        table = lines.with_their_ends(file, tables.QUOTED)
+        return tables.documents(table, options.column, options.format == "tsv")
     chunks = lines.chunks(file)
     return lines.one_per_line(chunks if options.format else _if_plain(chunks))
 

@@ -53,8 +53,9 @@ def _in_file(path: Path, options: file.Options) -> Iterator[Text]:
 def _whole(path: Path, encoding: str | None) -> str:
     text = ""
     with opened(path) as source:
-        for chunk in lines.chunks(decoded(source.content, encoding)):
+        for chunk in lines.as_written(decoded(source.content, encoding)):
             text += chunk
             if len(text) > MAX_CHARACTERS:
                 raise too_long("it")
-    return lines.trimmed(text).rstrip("\n")
+    # Whether a file ends with a line end is up to its editor.
+    return lines.trimmed(text).rstrip("\r\n\x85")

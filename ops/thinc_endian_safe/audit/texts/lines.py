@@ -3,29 +3,67 @@
 import io
 import itertools
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from .text import MAX_CHARACTERS, Documents, is_unicode, too_long
 
 _CHUNK, _FIRST_CHUNK = 2**14, 2**20
 _NEL = "\x85"
+_LINE_END, _LINE_END_OR_NEL = re.compile("\r\n?|\n"), re.compile(f"\r\n?|\n|{_NEL}")
 _REMEDY = (
     "If the file has another encoding, name it, as in --encoding cp1252 or --encoding cp1047. "
     "If it is a DocBin, add --format spacy."
 )
 
 
+class Line(str):
+    """A line that ended otherwise than with "\\n". Inside a cell, that end is part of the text."""
+
+    end: str
+
+
 def chunks(file: io.TextIOWrapper, quoted: str | None = None) -> Iterator[str]:
     """The text in pieces, with "\\n" for each line end. `quoted` matches the format's strings."""
-    line = 1
+    return (plain for plain, _, _ in _pieces(file, quoted))
+
+
+def as_written(file: io.TextIOWrapper) -> Iterator[str]:
+    return (written for _, written, _ in _pieces(file, None))
+
+
+def with_their_ends(file: io.TextIOWrapper, quoted: str) -> Iterator[str]:
+    """As `lines`, but any line that did not end with "\\n" is a `Line`."""
+    ends: deque[str] = deque()
+
+    def plain_chunks() -> Iterator[str]:
+        for plain, written, line_end in _pieces(file, quoted):
+            ends.extend(line_end.findall(written))
+            yield plain
+
+    for line in lines(plain_chunks()):
+        if ends and (end := ends.popleft()) != "\n":
+            (line := Line(line)).end = end
+        yield line
+
+
+def _pieces(
+    file: io.TextIOWrapper, quoted: str | None
+) -> Iterator[tuple[str, str, re.Pattern[str]]]:
+    """Each with "\\n" for its line ends, as it was written, and with the pattern of those ends."""
+    line, held = 1, ""
     try:
         head = file.read(_FIRST_CHUNK)
-        splits_at_nel = _splits_at_nel(head, file.encoding, quoted)
-        for chunk in itertools.chain([head], iter(lambda: file.read(_CHUNK), "")):
-            chunk = chunk.replace(_NEL, "\n") if splits_at_nel else chunk
-            _check(chunk, line, file.encoding)
-            line += chunk.count("\n")
-            yield chunk
+        splits_at_nel = _splits_at_nel(_LINE_END.sub("\n", head), file.encoding, quoted)
+        line_end = _LINE_END_OR_NEL if splits_at_nel else _LINE_END
+        for chunk in itertools.chain([head], iter(lambda: file.read(_CHUNK), ""), [""]):
+            # A CR waits for the next chunk, which may start with its LF.
+            written, held = held + chunk.removesuffix("\r"), "\r" * chunk.endswith("\r")
+            plain = line_end.sub("\n", written)
+            _check(plain, line, file.encoding)
+            line += plain.count("\n")
+            if written:
+                yield plain, written, line_end
     except UnicodeError as error:
         raise ValueError(f"it is not {file.encoding} text ({error}). {_REMEDY}") from None
 

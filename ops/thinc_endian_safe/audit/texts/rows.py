@@ -2,7 +2,9 @@
 
 import contextlib
 import csv
+import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 
 from .text import MAX_CHARACTERS
@@ -25,8 +27,21 @@ def quoted(lines: Iterable[str], delimiter: str, padded: bool = False) -> Iterat
     """Raises csv.Error. `padded` is for files with a space after each delimiter."""
     # The csv module has this limit only for the whole process.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    ended = (line + "\n" for line in lines)
-    return csv.reader(ended, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    ends: list[str] = []  # Of the row that is being read.
+
+    def ended(line: str) -> str:
+        ends.append(getattr(line, "end", "\n"))
+        return line + "\n"
+
+    reader = csv.reader(
+        map(ended, lines), delimiter=delimiter, skipinitialspace=padded, strict=True
+    )
+    for row in reader:
+        if len(ends) > 1:
+            as_written = functools.partial(lambda inside, _: next(inside), iter(ends))
+            row = [re.sub("\n", as_written, cell) for cell in row]
+        ends.clear()
+        yield row
 
 
 def sampled(sample: list[str], delimiter: str, padded: bool = False) -> Iterator[list[str]]:
@@ -59,7 +74,7 @@ def _is_quoted(sample: list[str], width: int) -> bool:
     bare = [line.split("\t") for line in sample if line.strip()]
     rows: list[list[str]] = []
     try:
-        rows.extend(quoted(sample, "\t"))
+        rows.extend(quoted(map(str, sample), "\t"))  # With "\n" for every line end.
     except csv.Error as error:
         if "end of data" not in str(error):
             return False

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from . import layout, rows
-from .lines import lines
 from .text import Documents
 
 QUOTED = r'"[^"]*"?'
@@ -14,8 +13,8 @@ _DELIMITERS = ",;\t|"
 _EXCELS_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 
 
-def documents(chunks: Iterator[str], column: str | None, is_tsv: bool) -> Documents:
-    sample, rest = rows.look_ahead(lines(chunks))
+def documents(lines: Iterator[str], column: str | None, is_tsv: bool) -> Documents:
+    sample, rest = rows.look_ahead(lines)
     delimiters = "\t" if is_tsv and any("\t" in line for line in sample) else _DELIMITERS
     if sample and (hint := _EXCELS_HINT.fullmatch(sample[0])):
         sample, rest, delimiters = sample[1:], itertools.islice(rest, 1, None), hint[1]

@@ -2,10 +2,8 @@
 
 import contextlib
 import functools
-import logging
-import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ... import __version__, settings
@@ -17,9 +15,11 @@ from ..report import redaction
 from ..report.keys import Worker
 from .pool import Pool, worker_name
 from .processes import in_processes
+from .silence import silenced
 
 if TYPE_CHECKING:
     from ..observing.observe import Observer
+    from ..observing.tracing import Trace
 
 
 class _Loaded(NamedTuple):
@@ -34,9 +34,8 @@ class _Loaded(NamedTuple):
 
 class Recorded(NamedTuple):
     frame: bytes
-    is_reference: bool  # Whether production's run is the reference's.
-    largest_difference: float
-    relabelled_documents: int
+    disagreement: runs.Disagreement
+    texts: list[str]
 
 
 # A Dask worker has threads, and an observer serves one batch at a time.
@@ -45,14 +44,14 @@ _loaded: dict[Job, _Loaded] = {}
 
 
 def perform(job: Job, task: Callable[..., Result], *arguments: Any) -> Answer[Result]:
-    with _lock, _silenced() if job.redact else contextlib.nullcontext():
+    with _lock, silenced() if job.redact else contextlib.nullcontext():
         if job not in _loaded:
             _loaded[job] = _load(job)
         loaded = _loaded[job]
         loaded.observer.watcher.counts = Counts()
         result = task(job, loaded, *arguments)
-        counts, opaque_types = loaded.observer.watcher.counts, set(loaded.observer.opaque_types)
-        return Answer(result, loaded.worker, loaded.setting, counts, opaque_types)
+        counts, opaque_types = loaded.observer.watcher.counts, loaded.observer.runner.opaque_types
+        return Answer(result, loaded.worker, loaded.setting, counts, set(opaque_types))
 
 
 def release(job: Job) -> None:
@@ -68,17 +67,35 @@ def describe(job: Job, loaded: _Loaded) -> Description:
 def record_batch(
     job: Job, loaded: _Loaded, texts: list[str], places: list[str], sampled: bool, digests: bool
 ) -> Recorded:
-    batch, largest = _run(job, loaded, texts, places, sampled), 0.0
+    batch, disagreement = _run(job, loaded, texts, places, sampled), runs.Disagreement()
     if loaded.twin:
-        second = functools.partial(perform, job.for_twin(), _reference_run, texts, places, sampled)
-        batch, largest = runs.joined(batch, next(loaded.twin.in_order([second])).result)
+        call = functools.partial(perform, job.for_twin(), _reference_run, texts, places, sampled)
+        batch, disagreement = runs.joined(batch, next(loaded.twin.in_order([call])).result)
     elif loaded.observer.has_two_runs:
-        batch, largest = runs.joined(batch, _reference_run(job, loaded, texts, places, sampled))
-    if digests and not sampled:
-        runs.keep_only_digests(batch)
-    others = batch.get("reference", {}).get("documents", ())
-    relabelled = sum("tokens" in document for document in others)
-    return Recorded(recordfile.packed(batch), "reference" not in batch, largest, relabelled)
+        second = _reference_run(job, loaded, texts, places, sampled)
+        batch, disagreement = runs.joined(batch, second)
+    stored = recordfile.packed(runs.with_only_digests(batch) if digests and not sampled else batch)
+    _prove_verifiable(job, stored, batch)
+    return Recorded(stored, disagreement, texts)
+
+
+def _prove_verifiable(job: Job, stored: bytes, run: recordfile.Frame) -> None:
+    """A fault must show now, while the recording host is still at hand."""
+    try:
+        read = recordfile.unpacked_batch(stored, "that was being written")
+        findings = judge.batch(read, run, [], judge.Rules(), is_backend=False)
+        problem = "they read back changed" * bool(findings.bits or findings.rows)
+    except ValueError as error:
+        problem = redaction.cause(error, job.redact)
+    if problem:
+        place = _place(job, [each["place"] for each in run["documents"]])
+        raise ValueError(f"cannot record the answers for {place} so that they verify: {problem}")
+
+
+def trace(job: Job, loaded: _Loaded, batches: list[list[str]]) -> "Trace":
+    from ..observing import tracing
+
+    return tracing.trace(loaded.observer.nlp, batches, loaded.description.extensions)
 
 
 def _reference_run(job: Job, loaded: _Loaded, *batch: Any) -> recordfile.Frame:
@@ -93,11 +110,12 @@ def _run(
     job: Job, loaded: _Loaded, texts: list[str], places: list[str], sampled: bool
 ) -> recordfile.Frame:
     try:
-        found = loaded.observer.run(texts, places, sampled)
+        found = loaded.observer.runner.run(texts, places, sampled)
     except (Exception, SystemExit) as error:  # A component can fail in any way.
-        ends = places[0], places[-1]
-        place = " to ".join(dict.fromkeys(map(redaction.place, ends) if job.redact else ends))
-        raise ValueError(f"the pipeline failed on {place}: {_cause(job, error)}") from None
+        place = _place(job, places)
+        raise ValueError(
+            f"the pipeline failed on {place}: {redaction.cause(error, job.redact)}"
+        ) from None
     for call, gap in loaded.observer.taps.departures:
         raise ValueError(
             f"the fused path at {call['path']} {gap.detail} from its own layers. Report "
@@ -107,19 +125,11 @@ def _run(
 
 
 def verify_batch(
-    job: Job, loaded: _Loaded, stored: bytes, path: str, tolerance: float
+    job: Job, loaded: _Loaded, stored: bytes, path: str, rules: judge.Rules
 ) -> judge.Findings:
-    observer, batch = loaded.observer, recordfile.unpacked_batch(stored, path)
-    texts, places = ([each[key] for each in batch["documents"]] for key in ("text", "place"))
-    failure = None
-    try:
-        found = observer.run(texts, places, batch["sampled"])
-    except (Exception, SystemExit) as error:  # It ran on the recording host, so this is a finding.
-        found = {"documents": [], "calls": observer.taps.calls}
-        failure = _cause(job, error)
     is_backend = loaded.worker["host"]["backend"] == "endian_safe"
-    findings = judge.batch(batch, found, observer.taps.departures, tolerance, is_backend)
-    return findings._replace(failure=failure)
+    batch = recordfile.unpacked_batch(stored, path)
+    return loaded.observer.runner.verify(batch, rules, is_backend)
 
 
 def _load(job: Job) -> _Loaded:
@@ -132,6 +142,7 @@ def _load(job: Job) -> _Loaded:
     description, host = observer.describe(), observer.host()
     setting = {
         "the pipeline's files": digest_of(description.files),
+        "the pipeline's code": digest_of(description.code),
         "the pipeline's parameters": digest_of(description.parameters),
         "the release of thinc-endian-safe": __version__,
         "the source of thinc-endian-safe": str(host["source_digest"]),
@@ -139,32 +150,12 @@ def _load(job: Job) -> _Loaded:
         f"the hooks ({settings.SKIP})": " ".join(description.blocks),
     }
     closing, twin = contextlib.ExitStack(), None
-    if job.is_in_order and observer.has_two_runs and observer.has_custom_code:
+    if job.is_in_order and observer.has_two_runs and description.has_custom_code:
         twin = closing.enter_context(in_processes(1))
     worker: Worker = {"name": worker_name(), "host": host}
     return _Loaded(observer, description, worker, setting, twin, closing)
 
 
-def _cause(job: Job, error: BaseException) -> str:
-    return f"{type(error).__name__}: {'its message is redacted' if job.redact else error}"
-
-
-@contextlib.contextmanager
-def _silenced() -> Iterator[None]:
-    """Components print, log and warn with pieces of the text."""
-    before, streams = logging.root.manager.disable, {number: os.dup(number) for number in (1, 2)}
-    logging.disable()
-    try:
-        with (
-            open(os.devnull, "w", errors="ignore") as nowhere,
-            contextlib.redirect_stdout(nowhere),
-            contextlib.redirect_stderr(nowhere),
-        ):
-            for number in streams:  # For compiled code and child processes.
-                os.dup2(nowhere.fileno(), number)
-            yield
-    finally:
-        logging.disable(before)
-        for number, original in streams.items():
-            os.dup2(original, number)
-            os.close(original)
+def _place(job: Job, places: list[str]) -> str:
+    ends = places[0], places[-1]
+    return " to ".join(dict.fromkeys(map(redaction.place, ends) if job.redact else ends))

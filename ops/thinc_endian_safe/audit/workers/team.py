@@ -20,6 +20,7 @@ class Team:
     def __init__(self, job: Job, pool: Pool) -> None:
         self._job, self._pool = job, pool
         self.date = f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
+        self.is_in_order = job.is_in_order
         self.counts = Counts()
         self.opaque_types: set[str] = set()
         self._workers: dict[str, Worker] = {}
@@ -40,6 +41,11 @@ class Team:
         calls = (partial(tasks.perform, self._job, task, *each) for each in arguments)
         return map(self._accept, self._pool.in_order(calls))
 
+    def ask(self, task: Callable[..., Result], *arguments: Any) -> Result:
+        """For work that is not part of the run, and so not of its coverage."""
+        call = partial(tasks.perform, self._job, task, *arguments)
+        return next(self._pool.in_order([call])).result
+
     def _accept(self, answer: Answer[Result]) -> Result:
         # Every answer is checked, since a worker can join a cluster at any time.
         for what, value in answer.setting.items():
@@ -58,6 +64,7 @@ def assembled(job: Job, spread: Spread) -> Iterator[Team]:
     if spread.scheduler:  # Its workers have other working directories.
         folder = Path(job.pipeline)
         pipeline = str(folder.absolute()) if folder.exists() else job.pipeline
-        job = dataclasses.replace(job, pipeline=pipeline, code=job.code and job.code.absolute())
+        code = tuple(path.absolute() for path in job.code)
+        job = dataclasses.replace(job, pipeline=pipeline, code=code)
     with started(spread, partial(tasks.release, job)) as pool:
         yield Team(job, pool)

@@ -14,7 +14,7 @@ from .contents import Contents, cause_of, is_sound
 
 __all__ = ["Contents"]
 
-_LFS_POINTER = b"version https://git-lfs"
+LFS_POINTER = b"version https://git-lfs"
 
 
 class _Format(NamedTuple):
@@ -62,7 +62,7 @@ def read(path: Path, suffix: str | None = None) -> Contents:
         return shards.read(path.parent, index, read)
     with path.open("rb") as file:
         head = file.read(128)
-    if head.startswith(_LFS_POINTER):
+    if head.startswith(LFS_POINTER):
         raise UnreadableError(f"{path} is only a Git LFS pointer. Fetch the file: git lfs pull")
     # By its header, since it may have been given the suffix of plain HDF5.
     if head.startswith(b"MATLAB") and head[124:] in (b"\0\2IM", b"\2\0MI"):

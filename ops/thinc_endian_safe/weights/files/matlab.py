@@ -15,10 +15,16 @@ from scipy.io import loadmat, matlab, whosmat
 from ...byteorder import orders_of
 from ...errors import UnreadableError
 from .contents import MAX_DEPTH, Collector, Contents, dense, expanded, joined
+from .isolation import in_a_child
 from .matlab_classes import DTYPES, WITHOUT_NUMBERS, as_in_matlab, undocumented
 
 
 def read(path: Path) -> Contents:
+    """SciPy's compiled reader trusts the file's tags."""
+    return in_a_child(partial(_read, path))
+
+
+def _read(path: Path) -> Contents:
     found = Collector(path.stat().st_size)
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Of what we handle: see `_add`.

@@ -1,19 +1,41 @@
-"""Whatever custom components put on a Doc, as JSON and arrays that can be compared."""
+"""A Doc's spans, categories and user data as formats 1 and 2 hold them, to verify old records."""
 
 import dataclasses
 import json
 from collections import deque
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from types import SimpleNamespace
 from typing import Any
 
 import numpy
 
+from . import extensions
+from .values import WHOLLY_SHOWN, span_fields
+
 _MAX_DEPTH = 32
 _LONG_TEXT = 256
 
 
-class Outliner:
+def beyond_tokens(
+    doc: Any, opaque_types: set[str], getters: Sequence[str], links: bool
+) -> tuple[dict[str, str], dict[str, Any]]:
+    labels, numbers = {}, {}
+    for name, group in doc.spans.items():
+        labels[f"spans {name}"] = json.dumps(list(map(span_fields, group)), ensure_ascii=False)
+        if "scores" in group.attrs:
+            numbers[f"span scores {name}"] = group.attrs["scores"]
+    if doc.cats:
+        labels["top category"] = str(max(doc.cats, key=doc.cats.get))
+        labels["categories over 0.5"] = ", ".join(str(c) for c, p in doc.cats.items() if p > 0.5)
+        numbers.update({f"cats {label}": float(score) for label, score in doc.cats.items()})
+    values = {f"user data {key}": value for key, value in doc.user_data.items()}
+    values |= {f"extension {name}": extensions.value(doc, name) for name in getters}
+    outliner = _Outliner(numbers, opaque_types, links)
+    labels |= {name: outliner.json(values[name], name) for name in sorted(values)}
+    return labels, numbers
+
+
+class _Outliner:
     """Serves one document. Floats and numeric arrays move to `numbers`.
 
     A value that was met before becomes a link, so that linked data is as long as it is large.
@@ -72,15 +94,9 @@ class Outliner:
             return [[key, self._outline(item, f"{name}[{key}]", depth + 1)] for key, item in items]
         if isinstance(value, list) and depth < _MAX_DEPTH:
             return [self._outline(item, f"{name}[{i}]", depth + 1) for i, item in enumerate(value)]
-        # Dates, decimals, bytes and most records show their value. The default shows an address.
-        if " at 0x" not in (shown := repr(value)):
-            return shown
-        self._opaque_types.add(type(value).__name__)
-        return f"<{type(value).__name__}>"
-
-
-def span_fields(span: Any) -> list[Any]:
-    return [span.start, span.end, span.label_, span.kb_id_, span.id_]
+        if not isinstance(value, WHOLLY_SHOWN):
+            self._opaque_types.add(type(value).__name__)
+        return f"<{type(value).__name__}>" if " at 0x" in (shown := repr(value)) else shown
 
 
 def _identity(value: Any) -> int | str | None:

@@ -1,0 +1,64 @@
+"""The names of a document's fields, and the subject that each is about.
+
+A field such as `user data ('._.', 'risk', 4, None)[0]` holds one value. Its subject, here
+`extension Token.risk`, is what a report names and what `--ignore` leaves out.
+"""
+
+import re
+from collections.abc import Container, Iterable
+
+from .recordfile import Frame
+
+USER_DATA, EXTENSION = "user data ", "extension "
+_SET_EXTENSION = re.compile(r"user data \('\._\.', '(.*?)', (None|\d+), (None|\d+)", re.S)
+
+
+def subject(field: str, labels: Container[str] = ()) -> str:
+    """Given the document's labels, a number inside a value has the subject of that value."""
+    holder = field
+    while holder not in labels and "[" in holder:
+        holder = holder[: holder.rindex("[")]
+    holder = holder if holder in labels else field
+    if not (key := _SET_EXTENSION.match(holder)):
+        return holder
+    name, start, end = key.groups()
+    owner = "Doc" if start == "None" else "Token" if end == "None" else "Span"
+    return f"{EXTENSION}{owner}.{name}"
+
+
+def is_users(field: str) -> bool:
+    return field.startswith((USER_DATA, EXTENSION))
+
+
+def name_to_type(field: str) -> str:
+    return field.removeprefix(EXTENSION) if field.startswith(EXTENSION) else field[len(USER_DATA) :]
+
+
+def extensions_called(typed: str) -> list[str]:
+    """`Doc.risk` and `doc._.risk` are one extension. A bare name stands for every class's."""
+    owner, _, name = typed.replace("._.", ".").removeprefix("_.").rpartition(".")
+    owners = [owner[:1].upper() + owner[1:]] if owner else ["Doc", "Span", "Token"]
+    return [f"{each}.{name}" for each in owners]
+
+
+def subjects_called(names: Iterable[str]) -> dict[str, str]:
+    """Each subject that one of the names can mean, with that name."""
+    return {
+        each: name
+        for name in names
+        for each in (USER_DATA + name, *(EXTENSION + full for full in extensions_called(name)))
+    }
+
+
+def subjects_of(document: Frame) -> set[str]:
+    return {subject(field, document["labels"]) for field in document["labels"]}
+
+
+def without(document: Frame, subjects: Container[str]) -> Frame:
+    labels = document["labels"]
+    return document | {
+        part: {
+            f: value for f, value in document[part].items() if subject(f, labels) not in subjects
+        }
+        for part in ("labels", "numbers")
+    }

@@ -1,0 +1,63 @@
+"""What limits the verdict, for the banner and for the terminal's last lines."""
+
+from collections.abc import Iterator
+
+from .keys import Run, VerifyReport
+from .wording import count
+
+_SHOWN_NAMES = 8
+_MISSING_STATES = ("skipped", "changed", "failed")
+
+
+def of(report: VerifyReport) -> Iterator[str]:
+    yield from _on_the_hosts(report["recorded"], report["verified"])
+    if parameters := report["changed_parameters"]:
+        yield f"The pipeline differs in {count(len(parameters), 'parameter')}: {_some(parameters)}."
+    for name, documents in report["ignored"].items():
+        if documents:
+            yield f"{name} was ignored, in {count(documents, 'document')}."
+        else:
+            yield f"Nothing was ignored for {name}: no document has such an extension or key."
+    if unstable := [f"{e['field']} from {e['component']}" for e in report["unstable_fields"]]:
+        yield f"These do not repeat on the recording host: {_some(unstable)}."
+    if (format := report["record"]["format"]) < 3:
+        yield f"A record of format {format} lacks the parsers' scores, code and some user data."
+    elif unscored := report["unscored_components"]:
+        yield f"The scores at each step of {_some(unscored)} were not compared."
+    if types := report["uncompared_types"]:
+        yield f"Values of type {_some(types)} were not compared."
+    coverage = report["coverage"]
+    counts = [
+        *coverage["entities"].items(),
+        *coverage["categories"].items(),
+        *coverage["spans"].items(),
+    ]
+    if never := [label for label, found in counts if not found]:
+        yield f"{len(never):,} of {count(len(counts), 'label')} never came up: {_some(never)}."
+
+
+def _on_the_hosts(recorded: Run, verified: Run) -> Iterator[str]:
+    for verb, run in ("recording", recorded), ("verifying", verified):
+        hosts = [worker["host"] for worker in run["workers"]] or [run["host"]]
+        if any(host.get("emulated") for host in hosts):
+            yield f"The {verb} host is emulated. It is not {run['host']['machine']} hardware."
+        states = (item for host in hosts for item in host.get("hooks", {}).items())
+        if missing := sorted({name for name, state in states if state in _MISSING_STATES}):
+            yield f"The {verb} host ran without these hooks: {_some(missing)}."
+    machine = verified["host"]["machine"]
+    if _computers(recorded) & _computers(verified):
+        yield "The verifying host is the recording host, so this says nothing of another."
+    elif recorded["host"]["machine"] == machine:
+        yield f"Both hosts are {machine}, so this says nothing of another kind of machine."
+
+
+def _computers(run: Run) -> set[tuple[str | None, ...]]:
+    return {
+        (worker["name"].partition(" at ")[0], worker["host"]["machine"], worker["host"].get("cpu"))
+        for worker in run["workers"]
+    }
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _SHOWN_NAMES
+    return ", ".join(names[:_SHOWN_NAMES]) + f" and {rest:,} more" * (rest > 0)

@@ -1,0 +1,72 @@
+"""`require(nlp, record=PATH)` verifies the pipeline that a service has loaded."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import spacy
+
+from support import components
+from support.helpers import DATA
+from thinc_endian_safe import require
+
+RECORD = DATA / "format-3.record"
+OF_OTHER_THREADS = "Ada paid the insurer ."
+
+
+@pytest.mark.parametrize("format", [1, 2, 3])
+def test_it_passes_and_leaves_the_pipeline_as_it_was(pipeline, format):
+    nlp = spacy.load(pipeline)
+
+    def state():
+        layers = (layer for _, each in nlp.pipeline for layer in each.model.walk())
+        return [layer._func for layer in layers], [
+            each.model.to_bytes() for _, each in nlp.pipeline
+        ]
+
+    nlp("The first call sets the rates of dropout .")
+    before = state()
+    require(nlp, record=str(DATA / f"format-{format}.record"))
+    assert state() == before
+
+
+@pytest.mark.parametrize(
+    "component, layer, problem",
+    [("tagger", "softmax", "output of tagger.*softmax"), ("ner", "upper", "step scores ner")],
+)
+def test_a_change_in_memory_that_flips_no_label_is_refused(pipeline, component, layer, problem):
+    nlp = spacy.load(pipeline)
+    changed = nlp.get_pipe(component).model.get_ref(layer)
+    changed.set_param("b", changed.get_param("b") + 1e-5)
+    with pytest.raises(RuntimeError, match=f"does not repeat the record.*{problem}.*verify"):
+        require(nlp, record=RECORD)
+
+
+def test_a_field_can_be_ignored_and_no_value_is_quoted(pipeline):
+    (nlp := spacy.load(pipeline)).add_pipe(components.traces.__name__)
+    with pytest.raises(RuntimeError, match="document 1 differs in .*Doc.trace_id") as raised:
+        require(nlp, record=RECORD)
+    assert "low" not in str(raised.value)
+    require(nlp, record=RECORD, ignore=["trace_id", "took", "risk"])
+
+
+def test_other_threads_may_predict_meanwhile(pipeline):
+    nlp = spacy.load(pipeline)
+    expected = nlp(OF_OTHER_THREADS).to_bytes()
+
+    @spacy.Language.component("lets_another_thread_in")
+    def lets_another_thread_in(doc):
+        if doc.text != OF_OTHER_THREADS:
+            with ThreadPoolExecutor(1) as pool:
+                assert pool.submit(nlp, OF_OTHER_THREADS).result().to_bytes() == expected
+        return doc
+
+    nlp.add_pipe("lets_another_thread_in", first=True)
+    require(nlp, record=RECORD)
+
+
+def test_bad_arguments_are_named(pipeline, tmp_path):
+    with pytest.raises(TypeError, match="against a spaCy pipeline"):
+        require(record=RECORD)
+    (tmp_path / "cut").write_bytes(RECORD.read_bytes()[:-9])
+    with pytest.raises(ValueError, match="truncated or corrupt"):
+        require(spacy.load(pipeline), record=tmp_path / "cut")
