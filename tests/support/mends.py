@@ -192,5 +192,7 @@ def outcomes(releases, folder, site=None, **options):
 
 def assert_right_or_refused(release, outcome):
     assert outcome["state"] == release.state, outcome
-    expected = dict.fromkeys(outcome["operations"], "right")
-    assert outcome["operations"] == expected | dict.fromkeys(release.refused, "refused")
+    expected = dict.fromkeys(outcome["operations"], "right") | dict.fromkeys(
+        release.refused, "refused"
+    )
+    assert outcome["operations"] == expected, outcome

@@ -42,7 +42,7 @@ def extract_features(folder):
     pairs = [references.murmur2_64(HASHES[start : start + 2]) for start in range(3)]
     for backend in ("cpu", "numpy"):
         with thinc.use_ops(backend):
-            layer = spacy.registry.layers.get("spacy.extract_ngrams.v1")(2)
+            layer = spacy.registry.layers.get("spacy.extract_ngrams.v1")(2, "ORTH")
         assert layer.predict([Doc(Vocab(), WORDS)])[0].tolist() == sorted(HASHES + pairs)
 
 
