@@ -62,7 +62,7 @@ def test_ignored_fields_are_listed_and_all_others_still_count(record, monkeypatc
     for name in "trace_id", "Doc.trace_id", "doc._.trace_id":
         report = endian_safe(*verify, "--ignore", name)
         assert report["ignored"] == {"took": 7, name: 7} and not report["unstable_fields"]
-        assert f"{name} was ignored, in 7 documents." in report["caveats"]
+        assert f"The field {name} was ignored, in 7 documents." in report["caveats"]
         assert f"What --ignore left out: took, {name}." in report["not_compared"]
 
     monkeypatch.setenv("RISK", "high")

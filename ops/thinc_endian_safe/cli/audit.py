@@ -152,8 +152,10 @@ def _show_verification(report: VerifyReport) -> None:
         say(f"First divergence: {wording.divergence(report['first_divergence'])}")
     print_notes(report["notes"])
     say()
-    print_table(wording.findings(report))
-    print_table(list(report["changed_files"].items()), " " * 8)
-    print_table([("Caveat", each) for each in report["caveats"]])
+    lines = []
+    for title, finding in wording.findings(report):
+        files = report["changed_files"] if title == "Files" else {}
+        lines += [(title, finding), *(("", f"{name} is {state}.") for name, state in files.items())]
+    print_table([*lines, *(("Caveat", each) for each in report["caveats"])])
     say()
     say(wording.verdict(report))

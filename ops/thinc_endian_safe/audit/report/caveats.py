@@ -15,7 +15,7 @@ def of(report: VerifyReport) -> Iterator[str]:
         yield f"The pipeline differs in {count(len(parameters), 'parameter')}: {_some(parameters)}."
     for name, documents in report["ignored"].items():
         if documents:
-            yield f"{name} was ignored, in {count(documents, 'document')}."
+            yield f"The field {name} was ignored, in {count(documents, 'document')}."
         else:
             yield f"Nothing was ignored for {name}: no document has such an extension or key."
     if unstable := [f"{e['field']} from {e['component']}" for e in report["unstable_fields"]]:

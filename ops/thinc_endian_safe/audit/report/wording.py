@@ -105,10 +105,10 @@ def _scores(report: VerifyReport) -> str:
     if report["failure"]:
         return "They could not all be held against production's."
     if largest := report["difference_from_production"]:
-        return f"The Docs' scores and tensors are up to {largest:.3g} away from production's."
+        return f"Tensors, cats and span scores are up to {largest:.3g} away from production's."
     if report["bits"]["verdict"] != "bit-identical":
-        return "No difference from production's scores and tensors could be measured."
-    return "The Docs' scores and tensors are the same as production's."
+        return "No difference from production's tensors, cats and span scores could be measured."
+    return "Tensors, cats and span scores are the same as production's."
 
 
 def _files(report: VerifyReport) -> str:

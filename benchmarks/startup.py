@@ -1,0 +1,41 @@
+"""What a process pays before its first answer, and for asking about itself."""
+
+import importlib
+
+from measure import COUNTING, in_process, meter, print_table
+
+PIPELINE = "en_core_web_sm"
+
+
+def stages(with_the_package):
+    """The hooks prove themselves on first use, so the first text counts too."""
+    marks = [meter()]
+    spacy = importlib.import_module("spacy")
+    marks.append(meter())
+    if with_the_package:  # Stock cannot load a pipeline on s390x.
+        import thinc_endian_safe
+
+        nlp = spacy.load(PIPELINE)
+        marks.append(meter())
+        for stage in (
+            lambda: nlp("Ada wired 40 euros to Lisbon."),
+            lambda: thinc_endian_safe.status(),
+            lambda: thinc_endian_safe.status(),
+            lambda: thinc_endian_safe.require(nlp),
+        ):
+            stage()
+            marks.append(meter())
+    return [after - before for before, after in zip(marks, marks[1:])]
+
+
+def main():
+    stock, ours = (in_process(stages, mode == "on", mode=mode) for mode in ("off", "on"))
+    names = ["`import spacy`", "`spacy.load`", "The first text", "The first `status()`"]
+    names += ["A later `status()`", "`require(nlp)`"]
+    unit, scale = ("Million instructions", 1e-6) if COUNTING else ("Milliseconds", 1e3)
+    rows = [["Stock `import spacy`", stock[0]], *zip(names, ours)]
+    print_table([["Stage", unit], *([name, f"{cost * scale:,.1f}"] for name, cost in rows)])
+
+
+if __name__ == "__main__":
+    main()
