@@ -5,6 +5,8 @@ import pickle
 import platform
 import random
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
@@ -14,6 +16,7 @@ import thinc_endian_safe
 from support.helpers import BIG_ENDIAN, SELECTED, run_code
 from thinc_endian_safe import EndianSafeOps, _kernels, require, status
 from thinc_endian_safe.check import cases
+from thinc_endian_safe.hooks import model_ids
 from thinc_endian_safe.hooks.registry import HOOKS
 
 
@@ -93,6 +96,35 @@ def test_asking_changes_no_state():
     before = state()
     assert require(nlp) is None
     assert state() == before
+
+
+def test_threads_that_ask_at_once_leave_thincs_counter_as_it_was():
+    before, all_inside = (thinc.Model.global_id, thinc.Model.global_id_lock), threading.Barrier(4)
+
+    def prove(_):
+        with model_ids.left_alone():
+            all_inside.wait()
+            return thinc.Linear().id
+
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(prove, range(40)))) == 40
+    assert (thinc.Model.global_id, thinc.Model.global_id_lock) == before
+
+
+def test_a_time_limit_that_falls_in_a_proof_is_the_callers_and_no_verdict(monkeypatch):
+    thinc_endian_safe.uninstall()
+    thinc_endian_safe.install()
+    sound, limits = _kernels.layer_norm, [TimeoutError("the request took too long")]
+
+    def interrupted(*arguments):
+        if limits:
+            raise limits.pop()
+        return sound(*arguments)
+
+    monkeypatch.setattr(_kernels, "layer_norm", interrupted)
+    with pytest.raises(TimeoutError):
+        thinc.LayerNorm(2).initialize().predict(numpy.ones((1, 2), "f"))
+    assert status()["ok"]
 
 
 @pytest.mark.skipif(BIG_ENDIAN, reason="about little-endian hosts")

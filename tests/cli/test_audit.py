@@ -185,9 +185,20 @@ def test_coverage_is_what_spacy_finds_and_names_what_is_idle(pipeline, record, t
     }
 
 
+def test_spans_that_a_merge_has_left_outside_the_doc_are_listed(record, tmp_path):
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "A", "pattern": "Omar lost the"}])
+    nlp.add_pipe("span_ruler").add_patterns([{"label": "B", "pattern": "policy"}])
+    nlp.add_pipe("merge_entities")
+    nlp.to_disk(tmp_path / "merging")
+    report = endian_safe("verify", tmp_path / "merging", record(tmp_path / "merging"), "--json")
+    assert report["uncompared_types"] == ["StaleSpan"]
+
+
 def test_a_getter_is_compared_once_it_is_named(custom, record, monkeypatch):
     unnamed = endian_safe("verify", *custom, record(*custom), "--json")["not_compared"]
     assert any("Doc.risk" in sentence and "Token.size" in sentence for sentence in unnamed)
+    assert any("defaults" in sentence and "Doc.limit" in sentence for sentence in unnamed)
     recorded = record(*custom, "--extension", "doc._.risk", "--extension", "size")
     endian_safe("verify", *custom, recorded, "--exact")
     monkeypatch.setenv("RISK", "high")

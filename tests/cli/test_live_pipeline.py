@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import spacy
 
-from support import components
 from support.helpers import DATA
 from thinc_endian_safe import require
 
@@ -42,11 +41,16 @@ def test_a_change_in_memory_that_flips_no_label_is_refused(pipeline, component, 
 
 
 def test_a_field_can_be_ignored_and_no_value_is_quoted(pipeline):
-    (nlp := spacy.load(pipeline)).add_pipe(components.traces.__name__)
-    with pytest.raises(RuntimeError, match="document 1 differs in .*Doc.trace_id") as raised:
+    @spacy.Language.component("stamps")
+    def stamps(doc):
+        doc.user_data["request"] = "Quigley"
+        return doc
+
+    (nlp := spacy.load(pipeline)).add_pipe("stamps")
+    with pytest.raises(RuntimeError, match="document 1 differs in user data") as raised:
         require(nlp, record=RECORD)
-    assert "low" not in str(raised.value)
-    require(nlp, record=RECORD, ignore=["trace_id", "took", "risk"])
+    assert "Quigley" not in str(raised.value)
+    require(nlp, record=RECORD, ignore=["request"])
 
 
 def test_other_threads_may_predict_meanwhile(pipeline):

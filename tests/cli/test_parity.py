@@ -210,8 +210,8 @@ def test_a_disabled_component_is_never_blamed(pipeline, tmp_path):
     [
         ([1.0, numpy.nan], [1.0, -numpy.nan], Level.WITHIN_TOLERANCE),
         ([0.0], [-0.0], Level.WITHIN_TOLERANCE),
-        (numpy.float32([1000, 0]), numpy.float32([1000, 0.05]), Level.WITHIN_TOLERANCE),
-        (numpy.float32([1e6, 0]), numpy.float32([1e6, 0.5]), Level.DIFFERENT),
+        (numpy.float32([[1000, 0]]), numpy.float32([[1000, 0.05]]), Level.WITHIN_TOLERANCE),
+        (numpy.float32([[1e6, 0]]), numpy.float32([[1e6, 0.5]]), Level.DIFFERENT),
         ([1000.0, 0], [1000.0, 0.05], Level.DIFFERENT),
         ([1.0], [1.001], Level.DIFFERENT),
         ([numpy.nan], [1.0], Level.DIFFERENT),

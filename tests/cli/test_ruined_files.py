@@ -67,8 +67,8 @@ def test_a_ruler_with_no_patterns_saves_an_empty_file(saved):
 def test_a_custom_component_may_keep_anything_under_those_names(saved):
     config = (saved / "config.cfg").read_text("utf8")
     (saved / "config.cfg").write_text(config.replace('factory = "tagger"', 'factory = "crf"'))
-    for name in "model", "cfg":
-        (saved / "tagger" / name).write_text("word 0.5\n")
+    (saved / "tagger/model").write_text('<?xml version="1.0"?>\n<PMML></PMML>')
+    (saved / "tagger/cfg").write_text("word 0.5\n")
     assert damaged(saved, expect=0) == []
 
 

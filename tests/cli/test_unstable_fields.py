@@ -14,6 +14,7 @@ CODE = "--code", components.__file__
 UNSTABLE = [
     {"component": "traces", "field": "extension Doc.trace_id", "cause": "run"},
     {"component": "first_form", "field": "lemma", "cause": "hash seed"},
+    {"component": "traces", "field": "span attr took", "cause": "run"},
     {"component": "traces", "field": "user data took", "cause": "run"},
 ]
 
@@ -53,7 +54,7 @@ def test_two_runs_that_part_for_other_reasons_than_rounding(record):
 def test_ignored_fields_are_listed_and_all_others_still_count(record, monkeypatch):
     folder, *_, path = arguments = record("traces")
     recorded = endian_safe("record", *arguments, *CODE, "--json")
-    assert by_field(recorded["unstable_fields"]) == [UNSTABLE[0], UNSTABLE[2]]
+    assert by_field(recorded["unstable_fields"]) == [UNSTABLE[0], *UNSTABLE[2:]]
     assert recorded["runs"] == 1 and "round" not in " ".join(recorded["notes"])
 
     verify = "verify", folder, path, *CODE, "--exact", "--json", "--ignore", "took"
@@ -71,7 +72,16 @@ def test_ignored_fields_are_listed_and_all_others_still_count(record, monkeypatc
     assert "PYTHONHASHSEED" in report["notes"][-1]
 
 
+@pytest.mark.skipif(BIG_ENDIAN, reason="production is the reference here")
+def test_a_counter_under_several_workers_is_told_to_use_one(record):
+    arguments = "-m", "thinc_endian_safe", "record", *record("counts"), *CODE, "--workers", 2
+    report = json.loads(run(*arguments, "--json").stdout)
+    counter = {"component": "counts", "field": "user data number", "cause": "earlier texts"}
+    assert report["unstable_fields"] == [counter] and "with one worker" in report["notes"][-1]
+    assert "THINC_ENDIAN_SAFE=on" not in " ".join(report["notes"])
+
+
 def test_a_component_that_only_this_process_knows_is_probed_here(record):
     recorded = endian_safe("record", *record("traces"), "--json", "--redact")
     fields = [each["field"] for each in by_field(recorded["unstable_fields"])]
-    assert fields == ["extension Doc.trace_id", "user data"]
+    assert fields == ["extension Doc.trace_id", "span attr", "user data"]

@@ -50,6 +50,19 @@ def test_threads_that_bring_no_new_label_predict_side_by_side(busy_threads, name
     assert [doc.to_json() for doc in busy_threads.map(nlp, [text] * 4)] == [expected] * 4
 
 
+def test_a_new_label_holds_up_no_other_pipeline(busy_threads):
+    nlp, other = ruled_pipeline(1, 1), cases.tiny_pipeline()
+    tok2vec = nlp.get_pipe("ner").model.layers[0]
+    forward = tok2vec._func
+
+    def asks_the_other(*args, **kwargs):
+        busy_threads.submit(other, "Ada paid .").result(timeout=60)
+        return forward(*args, **kwargs)
+
+    tok2vec._func = asks_the_other
+    assert nlp("key0").ents[0].label_ == "L0"
+
+
 @pytest.mark.slow_on_s390x
 def test_after_the_first_call_prediction_changes_no_component():
     """What does not change cannot be raced for. The vocabulary grows, under the GIL."""

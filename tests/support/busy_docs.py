@@ -40,6 +40,12 @@ class Tagged(list):
         self.value = value
 
 
+class Result(collections.UserDict):
+    def __init__(self, value):
+        super().__init__(a=1)
+        self.value = value
+
+
 class Opaque:
     def __init__(self, value):
         self.value = value
@@ -91,6 +97,8 @@ VALUES = {
     "masked array": lambda doc, n: numpy.ma.array([1.0, 2.0 + n], mask=[1, 0]),
     "token": lambda doc, n: doc[n],
     "span": lambda doc, n: Span(doc, 0, 1, kb_id="ab"[n]),
+    "vector of a span": lambda doc, n: Span(doc, 0, 1, vector=numpy.full(2, n, "f")),
+    "score in float32": lambda doc, n: numpy.array([1500, 0.45 + 0.09 * n], "f"),
     "lexeme": lambda doc, n: doc.vocab["ab"[n]],
     "group": lambda doc, n: SpanGroup(doc, attrs={"decision": n}, spans=[doc[:1]]),
     "entities of a Doc": lambda doc, n: other_doc(doc, ents=[("B-ORG", "B-PERSON")[n], "O"]),
@@ -110,6 +118,7 @@ HOLDERS = [
     lambda value: Model(value=value),
     Finding,
     Tagged,
+    Result,
 ]
 PLACES = [
     lambda doc, value: doc.user_data.update(key=value),

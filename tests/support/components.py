@@ -8,7 +8,7 @@ import uuid
 from pathlib import Path
 
 from spacy.language import Language
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, SpanGroup, Token
 
 FATAL = "This text is fatal"
 NUMBERS = itertools.count()
@@ -16,6 +16,7 @@ NUMBERS = itertools.count()
 Doc.set_extension("risk", getter=lambda doc: os.environ.get("RISK", "low"), force=True)
 Token.set_extension("size", getter=len, force=True)
 Doc.set_extension("trace_id", default=None, force=True)
+Doc.set_extension("limit", default=100, force=True)
 Doc.set_extension("customer", default=None, force=True)
 
 
@@ -39,6 +40,7 @@ def counts(doc):
 def traces(doc):
     doc._.trace_id = str(uuid.uuid4())
     doc.user_data["took"] = {"seconds": uuid.uuid4().int % 10**6 / 1e11}
+    doc.spans["traced"] = SpanGroup(doc, attrs={"took": doc.user_data["took"]})
     doc.user_data["risk"] = os.environ.get("RISK", "low")
     return doc
 
@@ -70,6 +72,7 @@ def leaks(doc):
         doc[0].tag_ = doc[0].ent_type_ = doc[0].text
         doc.cats[doc[0].text] = 123.25
         doc.spans["found"] = [doc.char_span(0, len(doc[0]), label=doc[0].text)]
-    doc.user_data["balance"] = 123.25 * bool(os.environ.get("LEAK"))
+    doc.user_data["balance"] = amount = 123.25 * bool(os.environ.get("LEAK"))
+    doc.spans["claims"] = SpanGroup(doc, attrs={"amount": amount})
     doc._.customer = doc.text + os.environ.get("LEAK", "")
     return doc

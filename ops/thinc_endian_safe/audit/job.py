@@ -57,6 +57,7 @@ class Description(NamedTuple):
     runs: int
     extensions: list[str]
     other_getters: list[str]
+    other_defaults: list[str]
     disabled: list[str]
     parsers: list[str]
     labels: set[str]  # All that its components declare.

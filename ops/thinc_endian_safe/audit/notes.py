@@ -16,7 +16,8 @@ from .workers.team import Team
 _STOCK = "stock Thinc, whose rounding depends on the CPU"
 _ON_CUSTOM_CODE = (
     "Every layer gave what was recorded, so look for the cause in custom code: a clock, a random "
-    "number, a setting, or the order of a set, which depends on PYTHONHASHSEED and on the host."
+    "number, a counter, a setting, or the order of a set, which depends on PYTHONHASHSEED and on "
+    "the host."
 )
 
 
@@ -89,11 +90,13 @@ def on_unstable_field(unstable: UnstableField) -> str:
     field, component = unstable["field"], unstable["component"]
     if unstable["cause"] == "hash seed":
         how = "It changes with PYTHONHASHSEED, as the order of a set does. Sort that set"
+    elif unstable["cause"] == "earlier texts":
+        how = "It depends on earlier texts, as a counter does. Record and verify with one worker"
     else:
         how = "It changes in each run, as an id, a time or a random number does. Make it repeat"
     if fields.is_users(field):
         how += f", or verify with --ignore {shlex.quote(fields.name_to_type(field))}"
-    elif field == fields.USER_DATA.strip():  # Its key is redacted.
+    elif fields.is_users(f"{field} "):  # Its key is redacted.
         how += ", or give its key to verify's --ignore"
     return f"The field {field!r}, from {component!r}, does not repeat on the recording host. {how}."
 
@@ -132,11 +135,16 @@ def not_compared(
             pipeline.other_getters,
             f"Getter extensions that were not named: {', '.join(pipeline.other_getters)}.",
         ),
+        (
+            pipeline.other_defaults,
+            f"The defaults of extensions not named: {', '.join(pipeline.other_defaults)}.",
+        ),
         (types, f"Values of type {', '.join(types)}, beyond what their repr shows."),
         (
             pipeline.has_custom_code,
             "The source of any custom code that is neither in the pipeline's package nor a file "
-            "that --code names, such as what those import. Its results were compared.",
+            "that --code names, such as what those import. What it left on each Doc was compared, "
+            "but not what it changed in the vocabulary or elsewhere.",
         ),
         (not pipeline.files, "The pipeline's files, since it has none."),
     ]

@@ -6,7 +6,7 @@ part, and a component with state has the same history in each.
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .comparing.runs import Disagreement
 from .job import Job
@@ -50,14 +50,15 @@ class Probe:
         with ThreadPoolExecutor(2) as pool:
             first, second = pool.map(afresh, _SEEDS[:2]) if is_local else (None, None)
         if not (first and second):
-            varying = _parting(*(team.ask(tasks.trace, batches) for _ in range(2)))
-            return _described(varying, at_random=varying)
+            return _described(("run", _parting(*team.ask(tasks.trace_twice, batches))))
         varying = _parting(first, second)
         for seed in _SEEDS[2:]:
             if self._relabelled - varying.keys():
                 varying = _parting(first, afresh(seed) or first) | varying
         at_random = _parting(first, afresh(_SEEDS[0]) or first) if varying else {}
-        return _described(at_random | varying, at_random)
+        # Several workers each see some of the texts, and run them twice.
+        with_state = {} if team.is_in_order else _parting(*team.ask(tasks.trace_twice, batches))
+        return _described(("earlier texts", with_state), ("hash seed", varying), ("run", at_random))
 
 
 def _parting(one: "Trace", other: "Trace") -> dict[str, str]:
@@ -69,8 +70,11 @@ def _parting(one: "Trace", other: "Trace") -> dict[str, str]:
     return found
 
 
-def _described(varying: dict[str, str], at_random: dict[str, str]) -> list[UnstableField]:
-    return [
-        {"component": name, "field": field, "cause": "run" if field in at_random else "hash seed"}
-        for field, name in varying.items()
-    ]
+def _described(*by_cause: tuple[Any, dict[str, str]]) -> list[UnstableField]:
+    """Of a field's causes, the last counts."""
+    found: dict[str, UnstableField] = {
+        field: {"component": component, "field": field, "cause": cause}
+        for cause, varying in by_cause
+        for field, component in varying.items()
+    }
+    return list(found.values())

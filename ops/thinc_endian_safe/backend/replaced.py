@@ -4,10 +4,12 @@ The backward pass of the LSTM is absent: ours is the gradient of the forward pas
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy
 
+from ..patching.trials import fault_of
 from .samples import agree, wave
 
 
@@ -98,12 +100,14 @@ def upstream_changes(ours: Any) -> list[str]:
     """The methods for which the installed Thinc means something else than the backend does."""
     from thinc.backends import NumpyOps
 
-    changes, stock = [], NumpyOps()
-    for name, sample in SAMPLES.items():
-        try:
-            with numpy.errstate(all="ignore"):
-                if not agree(sample(stock), sample(ours)):
-                    changes.append(f"NumpyOps.{name} computes something else than the backend")
-        except Exception as error:  # Upstream can have changed in any way.
-            changes.append(f"NumpyOps.{name} cannot be compared: {type(error).__name__}: {error}")
-    return changes
+    def agrees(sample: Callable[[Any], Any]) -> bool:
+        with numpy.errstate(all="ignore"):
+            return agree(sample(NumpyOps()), sample(ours))
+
+    wrong = "computes something else than the backend"
+    faults = {name: fault_of(partial(agrees, sample), wrong) for name, sample in SAMPLES.items()}
+    return [
+        f"NumpyOps.{name} {fault if fault == wrong else f'cannot be compared: {fault}'}"
+        for name, fault in faults.items()
+        if fault
+    ]

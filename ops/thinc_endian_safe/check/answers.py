@@ -9,8 +9,8 @@ from thinc.backends import get_current_ops
 
 from ..hooks import model_ids
 from ..hooks.byte_order import docbin, kb, tables
-from ..hooks.proof import described
 from ..inference import parser_steps
+from ..patching.trials import described
 from . import cases, transformer_case
 from .reports import CaseRow
 

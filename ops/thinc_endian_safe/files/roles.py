@@ -22,7 +22,7 @@ _SPACYS_FACTORIES = re.compile(
     r"|spancat(_singlelabel)?|(trainable_)?lemmatizer|entity_linker|(curated_)?transformer"
     r"|(attribute|entity|future_entity|span)_ruler"
 )
-_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|head|error)", re.I)
+_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|error)\b", re.I)
 
 
 def ruin(path: Path, head: bytes) -> str | None:

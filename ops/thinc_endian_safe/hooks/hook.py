@@ -53,5 +53,5 @@ class StepAside(Exception):
     """A speed hook would hide another library's patch, and so stays out."""
 
 
-class CannotAsk(Exception):
-    """A known answer needs something that this process lacks. The part then stays on."""
+class CannotAsk(BaseException):
+    """A known answer needs something that this process lacks. It is no fault: the part is on."""

@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 from .. import settings
 from ..patching import import_watch
 from ..patching.patches import Patch
+from ..patching.trials import described
 from . import PATCHED_PACKAGES
 from .hook import BYTE_ORDER, Hook, Part, StepAside
-from .proof import Proof, described
+from .proof import Proof
 from .registry import HOOKS
 
 State = Literal[

@@ -1,11 +1,12 @@
 """The NER adds any label that a Doc already has to its model, while it predicts.
 
-Threads may parse side by side, but one that brings a new label parses alone.
+Threads may share it, but one that brings a new label has it alone.
 """
 
 import contextlib
 import os
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -44,12 +45,14 @@ class _Turns:
                 self.writer = None
 
 
-_turns = _Turns()
+# By the id of a model, for as long as a thread is parsing with it.
+_turns: "weakref.WeakValueDictionary[int, _Turns]" = weakref.WeakValueDictionary()
+_finding = threading.Lock()
 
 
 def _forget_other_threads() -> None:
-    global _turns
-    _turns = _Turns()
+    global _turns, _finding
+    _turns, _finding = weakref.WeakValueDictionary(), threading.Lock()
 
 
 os.register_at_fork(after_in_child=_forget_other_threads)
@@ -70,9 +73,11 @@ def _brings_a_label(moves: Any, docs: Any) -> bool:
 
 
 def _parse(original: Callable[..., Any], parser: Any, docs: Any, *args: Any, **kwargs: Any) -> Any:
-    turns, thread = _turns, threading.get_ident()
-    is_nested = thread in turns.readers or thread == turns.writer  # A layer runs another parser.
-    if is_nested or _keeps_its_labels(parser):
+    if _keeps_its_labels(parser):
+        return original(parser, docs, *args, **kwargs)
+    with _finding:
+        turns = _turns.setdefault(id(parser.model), _Turns())
+    if threading.get_ident() in (*turns.readers, turns.writer):  # One of its own layers calls it.
         return original(parser, docs, *args, **kwargs)
     with turns.shared():
         if not _brings_a_label(parser.moves, docs):

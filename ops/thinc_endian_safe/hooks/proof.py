@@ -103,25 +103,15 @@ class Proof:
 
     def _wrong_answer(self, trial: object) -> str:
         assert self.part.known_answer
-        try:
-            with trials.trying(trial):
-                return "" if self.part.known_answer() else "it does not give its known answer"
-        except CannotAsk:
-            raise
-        except Exception as error:  # Upstream can have changed in any way.
-            return described(error)
+        with trials.trying(trial):
+            return trials.fault_of(self.part.known_answer, "it does not give its known answer")
 
     def _disagreement(self, sample: Callable[[], Any]) -> str:
-        try:
+        def agree() -> bool:
             with trials.trying(self.hook.name):
                 theirs = sample()
             with trials.trying(self):
                 ours = sample()
-            tolerance = 0 if self.hook.group == SPEED else samples.TOLERANCE
-            return "" if samples.agree(theirs, ours, tolerance) else "it computes something else"
-        except Exception as error:
-            return described(error)
+            return samples.agree(theirs, ours, 0 if self.hook.group == SPEED else samples.TOLERANCE)
 
-
-def described(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
+        return trials.fault_of(agree, "it computes something else")

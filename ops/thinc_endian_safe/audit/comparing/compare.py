@@ -55,7 +55,7 @@ def compare_arrays(recorded: Any, found: Any, tolerance: float) -> Gap:
         return Gap(Level.DIFFERENT, detail=f"was {was}, is {now}")
     if recorded.tobytes() == found.tobytes():
         return Gap()
-    are_activations = recorded.ndim and recorded.itemsize <= 4
+    are_activations = recorded.ndim > 1 and recorded.itemsize <= 4
     recorded, found = numpy.atleast_1d(recorded, found)
 
     def count(wrong: Any, what: str) -> Gap:

@@ -67,6 +67,7 @@ class Observer:
             runs=1 + self.has_two_runs,
             extensions=self._getters,
             other_getters=[name for name in extensions.getters() if name not in self._getters],
+            other_defaults=[n for n in extensions.with_defaults() if n not in self._getters],
             disabled=list(nlp.disabled),
             parsers=[name for name, each in nlp.pipeline if _steps_in_compiled_code(each)],
             labels={str(each) for _, part in nlp.pipeline for each in _labels_of(part)},

@@ -11,7 +11,7 @@ import numpy
 from ...byteorder import to_native
 from . import early_formats, extensions, fields
 from .recordfile import VERSION, Frame
-from .values import Outliner, is_plain_numeric, span_fields, unused_name
+from .values import Outliner, StaleSpan, is_plain_numeric, span_fields, spans_of, unused_name
 
 _TOKEN_ATTRIBUTES = (
     *("text", "whitespace_", "norm_", "tag_", "pos_", "morph", "lemma_", "dep_"),
@@ -90,7 +90,7 @@ def _vectors(doc: Any, words: list[Any]) -> dict[str, Any]:
 def _decisions(doc: Any) -> dict[str, str]:
     labels: dict[str, str] = {}
     for name, group in doc.spans.items():
-        spans = json.dumps(list(map(span_fields, group)), ensure_ascii=False)
+        spans = json.dumps(list(map(span_fields, spans_of(group))), ensure_ascii=False)
         labels[unused_name(f"spans {name}", labels)] = spans
     if scores := scores_of_categories(doc):
         # However close two scores are, a different winner is a different answer.
@@ -106,10 +106,11 @@ def _values(doc: Any) -> dict[str, Any]:
     scores = scores_of_categories(doc)
     found += [("cats", key, float(v) if key in scores else v) for key, v in doc.cats.items()]
     for name, group in doc.spans.items():
-        attrs = dict(group.attrs)
-        if "scores" in attrs:
-            found.append(("span scores", name, attrs.pop("scores")))
-        found += [("span attrs", name, attrs)] * bool(attrs)
+        found += [
+            ("span scores" if key == "scores" else f"span attr {key!r} of", name, value)
+            for key, value in group.attrs.items()
+        ]
+        found += [("stale spans", name, StaleSpan())] * (len(spans_of(group)) < len(group))
         found += [("span group", name, group.name)] * (group.name != name)
     values: dict[str, Any] = {}
     for kind, key, value in sorted(found, key=lambda each: type(each[1]).__name__):

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..report.keys import Coverage, UnusedRules
 from .annotations import beyond_tokens, canonical, scores_of_categories
-from .values import is_plain_numeric
+from .values import is_plain_numeric, spans_of
 
 _SHOWN_RULES = 20
 _ATTRIBUTES = (
@@ -36,7 +36,8 @@ class Counts:
         self.documents += 1
         self.tokens += len(doc)
         self.labels.update(("entities", entity.label_) for entity in doc.ents)
-        self.labels.update(("spans", s.label_) for group in doc.spans.values() for s in group)
+        spans = (span for group in doc.spans.values() for span in spans_of(group))
+        self.labels.update(("spans", span.label_) for span in spans)
         # Where the scores add up to 1 the classes exclude each other, and the top one is chosen.
         scores = scores_of_categories(doc)
         top = max(scores.values()) if abs(sum(scores.values()) - 1) < 1e-3 else None

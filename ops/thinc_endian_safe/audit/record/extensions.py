@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .fields import extensions_called
+from .values import spans_of
 
 
 def _registered() -> dict[str, dict[str, Any]]:
@@ -22,6 +23,15 @@ def getters() -> list[str]:
         for owner, known in _registered().items()
         for name, (_, _, getter, _) in known.items()
         if getter
+    )
+
+
+def with_defaults() -> list[str]:
+    return sorted(
+        f"{owner}.{name}"
+        for owner, known in _registered().items()
+        for name, (default, _, _, _) in known.items()
+        if default is not None
     )
 
 
@@ -44,5 +54,5 @@ def value(doc: Any, full_name: str) -> Any:
     owner, _, name = full_name.partition(".")
     if owner == "Doc":
         return doc._.get(name)
-    spans = [*doc.ents, *(span for group in doc.spans.values() for span in group)]
+    spans = [*doc.ents, *(span for group in doc.spans.values() for span in spans_of(group))]
     return [each._.get(name) for each in (doc if owner == "Token" else spans)]

@@ -9,7 +9,9 @@ from collections.abc import Container, Iterable
 
 from .recordfile import Frame
 
-USER_DATA, EXTENSION = "user data ", "extension "
+USER_DATA, EXTENSION, SPAN_ATTR = "user data ", "extension ", "span attr "
+_SET_SPAN_ATTR = re.compile("span attr '(.*?)' of ", re.S)
+_OF_A_MODEL = re.compile(r"tensor|vector|token vectors|(step scores|span scores|cats) [^\[]*")
 _SET_EXTENSION = re.compile(r"user data \('\._\.', '(.*?)', (None|\d+), (None|\d+)", re.S)
 
 
@@ -19,6 +21,8 @@ def subject(field: str, labels: Container[str] = ()) -> str:
     while holder not in labels and "[" in holder:
         holder = holder[: holder.rindex("[")]
     holder = holder if holder in labels else field
+    if attr := _SET_SPAN_ATTR.match(holder):
+        return SPAN_ATTR + attr[1]
     if not (key := _SET_EXTENSION.match(holder)):
         return holder
     name, start, end = key.groups()
@@ -27,11 +31,15 @@ def subject(field: str, labels: Container[str] = ()) -> str:
 
 
 def is_users(field: str) -> bool:
-    return field.startswith((USER_DATA, EXTENSION))
+    return field.startswith((USER_DATA, EXTENSION, SPAN_ATTR))
+
+
+def is_a_models(field: str) -> bool:
+    return bool(_OF_A_MODEL.fullmatch(field))
 
 
 def name_to_type(field: str) -> str:
-    return field.removeprefix(EXTENSION) if field.startswith(EXTENSION) else field[len(USER_DATA) :]
+    return re.sub(f"^({USER_DATA}|{EXTENSION}|{SPAN_ATTR})", "", field)
 
 
 def extensions_called(typed: str) -> list[str]:
@@ -44,9 +52,10 @@ def extensions_called(typed: str) -> list[str]:
 def subjects_called(names: Iterable[str]) -> dict[str, str]:
     """Each subject that one of the names can mean, with that name."""
     return {
-        each: name
+        kind + each: name
         for name in names
-        for each in (USER_DATA + name, *(EXTENSION + full for full in extensions_called(name)))
+        for kind in (USER_DATA, SPAN_ATTR, EXTENSION)
+        for each in (extensions_called(name) if kind == EXTENSION else [name])
     }
 
 

@@ -3,6 +3,7 @@
 A value is either described whole, or its type is named as one that was not compared.
 """
 
+import contextlib
 import dataclasses
 import datetime
 import decimal
@@ -24,7 +25,7 @@ WHOLLY_SHOWN = (
     *(datetime.date, datetime.time, datetime.timedelta, pathlib.PurePath, uuid.UUID),
 )
 NUMBERS = "<numbers>"
-_BUILT_IN = (dict, list, tuple, set, frozenset, deque, str, int, float)
+_BUILT_IN = (Mapping, Set, list, tuple, deque, str, int, float)
 _MAX_DEPTH = 32
 _LONG_TEXT = 256
 _ADDRESS = re.compile(" at 0x[0-9a-fA-F]+")
@@ -117,11 +118,16 @@ class Outliner:
         if isinstance(value, Doc):
             return self._contents_of_doc(value)
         if isinstance(value, Span):
-            return [*span_fields(value), value.doc]
+            return [*span_fields(value), value.doc, value._vector, value._vector_norm]
         if isinstance(value, Token):
             return [value.i, value.doc]
         if isinstance(value, SpanGroup):
-            return {"name": value.name, "attrs": value.attrs, "spans": _spans_of(value)}
+            spans = spans_of(value)
+            return {
+                "name": value.name,
+                "attrs": value.attrs,
+                "spans": [*spans, *[StaleSpan()] * (len(value) - len(spans))],
+            }
         if isinstance(value, (Lexeme, MorphAnalysis)):
             return str(getattr(value, "text", value))
         if isinstance(value, (numpy.ndarray, numpy.generic)):
@@ -138,6 +144,19 @@ class Outliner:
         return _fields_of_record(value)
 
 
+class StaleSpan:
+    """Stands for a span of a group that nobody can read, so that it is listed as not compared."""
+
+
+def spans_of(group: Any) -> list[Any]:
+    """Less those that a merge of tokens has left outside the Doc, or whose Doc is gone."""
+    spans = []
+    for index in range(len(group)):
+        with contextlib.suppress(IndexError, RuntimeError):
+            spans.append(group[index])
+    return spans
+
+
 def span_fields(span: Any) -> list[Any]:
     return [span.start, span.end, span.label_, span.kb_id_, span.id_]
 
@@ -151,7 +170,7 @@ def is_plain_numeric(value: Any) -> bool:
 
 def unused_name(name: str, taken: Mapping[str, Any]) -> str:
     """Keys such as 1 and "1" print alike, and a key may have characters that UTF-8 lacks."""
-    name = name.encode("utf8", "backslashreplace").decode()
+    name = _ADDRESS.sub("", name).encode("utf8", "backslashreplace").decode()
     return f"{name}[{len(taken)}]" if name in taken else name
 
 
@@ -170,13 +189,6 @@ def _sort_key(value: Any) -> Any:
     # Tokens and spans show only their text.
     place = [getattr(value, name, "") for name in ("idx", "start_char", "label_")]
     return type(value).__name__, f"{_ADDRESS.sub('', repr(value))} {place}"
-
-
-def _spans_of(group: Any) -> Any:
-    try:
-        return list(group)
-    except RuntimeError:  # A group holds its Doc weakly, and nobody can read it without that.
-        return f"{len(group)} of a Doc that is gone"
 
 
 def _parts_of_array(array: Any) -> Any:

@@ -48,7 +48,7 @@ class Coverage(TypedDict):
 class UnstableField(TypedDict):
     component: str
     field: str
-    cause: Literal["run", "hash seed"]  # What it changes with.
+    cause: Literal["run", "hash seed", "earlier texts"]  # What it changes with.
 
 
 class RecordReport(Report):

@@ -30,7 +30,7 @@ _NAMED = re.compile(
     "|top category|categories over 0.5|tensor|vector|token vectors|sentiment|vector_norm|hooks"
     r"|unusual tensor|step scores .*|extension (Doc|Span|Token)\.\w+"
 )
-_KINDS = re.compile("user data|spans|span (scores|attrs|group)|cats")
+_KINDS = re.compile("user data|spans|span (scores|attr|group)|stale spans|cats")
 _OF_A_MODEL = re.compile("tensor|vector|token vectors|step scores .*")
 _SIZE = re.compile(r"differs by up to [-+.\de]+")
 _CHANGE = re.compile("was '([^']*)', is '([^']*)'")

@@ -92,10 +92,15 @@ def _prove_verifiable(job: Job, stored: bytes, run: recordfile.Frame) -> None:
         raise ValueError(f"cannot record the answers for {place} so that they verify: {problem}")
 
 
-def trace(job: Job, loaded: _Loaded, batches: list[list[str]]) -> "Trace":
+def trace_twice(job: Job, loaded: _Loaded, batches: list[list[str]]) -> list["Trace"]:
     from ..observing import tracing
 
-    return tracing.trace(loaded.observer.nlp, batches, loaded.description.extensions)
+    nlp, getters = loaded.observer.nlp, loaded.description.extensions
+    try:
+        return [tracing.trace(nlp, batches, getters) for _ in range(2)]
+    except (Exception, SystemExit) as error:  # A component can fail in any way.
+        cause = redaction.cause(error, job.redact)
+        raise ValueError(f"the pipeline failed on texts that it had answered: {cause}") from None
 
 
 def _reference_run(job: Job, loaded: _Loaded, *batch: Any) -> recordfile.Frame:
