@@ -75,7 +75,11 @@ def packed(frame: Frame) -> bytes:
     content = msgpack.pack(_map_own_arrays(frame, to_little))
     if len(content) > MAX_FRAME_BYTES:
         raise ValueError(f"a document needs more than the limit of {MAX_FRAME_BYTES:,} bytes")
-    return zlib.compress(content, 1)
+    # A parser's scores then fill most of the frame. They hardly shrink, and are slow to inflate.
+    steps = (each for doc in frame.get("documents", ()) for each in doc["steps"].values())
+    return zlib.compress(
+        content, 0 if any(isinstance(each, numpy.ndarray) for each in steps) else 1
+    )
 
 
 def unpacked_batch(stored: bytes, path: Path | str) -> Frame:
