@@ -53,8 +53,8 @@ def verify(
     if not tally.documents and not tally.failure:
         raise ValueError(f"the record {path} holds no documents")
 
-    recorded = _recorded_run(reader)
-    has_reference = reader.header.get("runs") == 2 or recorded["host"]["backend"] == "endian_safe"
+    backend = _recorded_run(reader)["host"]["backend"]
+    has_reference = reader.header.get("runs") == 2 or backend == "endian_safe"
     report = _facts(job, demands, path, reader, team, tally, has_reference)
     # The sentences come last, so that they can say only what redaction has left.
     report = redaction.redacted(report, team.description.labels) if job.redact else report

@@ -6,7 +6,6 @@ import contextlib
 import io
 import json
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -14,13 +13,14 @@ from typing import Any
 
 from ..byteorder import orders_of
 from ..errors import ByteOrderError, UnreadableError
-from ..formats import bloom, docbin, kb, msgpack, npy, record, shims, table, torch_zip
+from ..formats import docbin, kb, msgpack, npy, record
 from ..weights import manifest
 from ..weights.files import pytorch
 from ..weights.files.msgpack import holds_flax_arrays
 from ..weights.files.npy import MANIFEST_FILE
 from . import roles, room, weight_files
 from .finding import Finding, combined
+from .tagged_parts import TaggedParts
 
 _HEAD_BYTES = 65536
 # What spaCy and Thinc call their msgpack files. One of these that does not parse is damaged.
@@ -30,7 +30,6 @@ _JSON_NAMES = ("strings.json", "meta.json", "cfg", "vectors.cfg")
 # An empty file would pass for text, and is what a full disk leaves.
 _NEVER_EMPTY = (*_MSGPACK_NAMES, *_JSON_NAMES, "vectors", "config.cfg")
 _NEVER_EMPTY_SUFFIXES = (*_MSGPACK_SUFFIXES, ".npy")
-_ORDERS = {"neutral": "order-free", "unknown": "unreadable"}
 _TEXT = "text has no byte order, or states it"
 _WEIGHT_SUFFIXES = (".safetensors", ".npz", ".h5", ".hdf5", ".keras", ".mat", ".onnx")
 _PICKLE_SUFFIXES = (".pickle", ".pkl", ".joblib")
@@ -214,7 +213,7 @@ def _knowledge_base(path: Path) -> Finding:
 def _docbin(path: Path) -> Finding:
     corpus = docbin.read_untrusted(_whole(path))
     fields = docbin.reordered(corpus.message, corpus.order, "little")
-    tagged = _TaggedParts()
+    tagged = TaggedParts()
     extras = {name: fields[name] for name in ("cats", "span_groups", "user_data") if name in fields}
     little = {**fields, **msgpack.map_maps(extras, tagged)}
     evidence = corpus.evidence + (f"; it also holds {tagged}" if tagged.counts else "")
@@ -233,7 +232,7 @@ def _msgpack(path: Path) -> Finding:
         raise ValueError("the msgpack file is corrupt: it holds a lone value")
     if holds_flax_arrays(message):
         return weight_files.examine(path, ".msgpack")
-    tagged = _TaggedParts()
+    tagged = TaggedParts()
     little = msgpack.map_maps(message, tagged)
     keys = set(message) if isinstance(message, dict) else set()
     kinds = {"nodes": "Thinc model", "array_body": "Doc", "bloom": "lookup table"}
@@ -255,57 +254,3 @@ _BY_ROLE: dict[str | None, tuple[str, Callable[[Path], Finding]]] = {
     "npy": ("npy", _npy),
     "knowledge base": ("knowledge base", _knowledge_base),
 }
-
-
-class _TaggedParts:
-    """For `map_maps`: counts the parts that have a byte order, and returns them little-endian."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[tuple[str, str]] = Counter()
-        self.has_ngrams = self.is_opaque = False
-
-    def __call__(self, value: dict[Any, Any]) -> Any:
-        if msgpack.is_array(value):
-            self.counts.update((order, "array") for order in orders_of(msgpack.dtype_of(value)))
-            return msgpack.array_to_little(value)
-        if table.is_table(value):
-            order = bloom.order_of(value["bloom"])
-            self.counts[order, "Bloom filter"] += 1
-            return table.portable(value) if order == "big" else value
-        if "nodes" in value and "shims" in value:
-            return self._with_little_shims(value)
-        # A layer's attrs are packed one by one, and 1 packs as itself.
-        self.has_ngrams |= "attr" in value and value.get("ngram_size", b"\1") != b"\1"
-        return value
-
-    def _with_little_shims(self, model: dict[str, Any]) -> dict[str, Any]:
-        try:
-            saved = [[self._little_shim(shim) for shim in layer] for layer in model["shims"]]
-        except TypeError:
-            raise ValueError("the model is corrupt: its shims are not lists") from None
-        return model if saved == list(map(list, model["shims"])) else {**model, "shims": saved}
-
-    def _little_shim(self, data: bytes) -> bytes:
-        weights = shims.weights_in(data)
-        if weights is None:
-            return data
-        order = "little" if shims.is_little_by_definition(weights) else "unknown"
-        if shims.is_torch_zip(weights):
-            checkpoint = torch_zip.Checkpoint(weights)
-            checkpoint.check_whole()
-            with contextlib.suppress(ByteOrderError):
-                order = checkpoint.order()
-                data = shims.in_order(data, "little") if order == "big" else data
-        self.is_opaque |= order == "unknown"
-        self.counts[order, "checkpoint"] += 1
-        return data
-
-    @property
-    def orders(self) -> list[str]:
-        return [order for order, _ in self.counts]
-
-    def __str__(self) -> str:
-        return " and ".join(
-            f"{count:,} {_ORDERS.get(order) or order + '-endian'} {what}{'s' * (count > 1)}"
-            for (order, what), count in self.counts.items()
-        )
