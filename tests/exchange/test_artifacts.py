@@ -66,6 +66,7 @@ def test_s390x_writes_x86s_bytes(saved):
     assert [n for n in names if comparable(n, ours[n]) != comparable(n, theirs[n])] == []
 
 
+@pytest.mark.slow_on_s390x
 def test_train_on_s390x_from_an_x86_corpus_and_evaluate_on_stock_x86(tmp_path):
     config = write_training_files(tmp_path, ["tok2vec", "tagger", "textcat_multilabel"], steps=40)
     hosts.s390x("-m", "spacy", "train", config, "--output", tmp_path / "out")
@@ -88,6 +89,7 @@ print([round(nlp(doc.text).cats["refused"], 4) for doc in annotated_docs(nlp.voc
 """
 
 
+@pytest.mark.slow_on_s390x
 def test_an_old_bigram_classifier_keeps_its_answers_with_the_hook_skipped(tmp_path):
     before = hosts.stock_s390x("-c", OLD_CLASSIFIER, "train", tmp_path).stdout
     serve = ("-c", OLD_CLASSIFIER, "serve", tmp_path)
@@ -108,6 +110,7 @@ print(json.dumps([real_pipeline(nlp), list({n.ops.name for m in models for n in 
 """
 
 
+@pytest.mark.slow_on_s390x
 def test_a_released_pipeline_pickled_on_x86_runs_on_the_backend(tmp_path):
     answers, _ = json.loads(hosts.stock_x86("-c", PICKLED_PIPELINE, "dump", tmp_path / "p").stdout)
     on_s390x = json.loads(hosts.s390x("-c", PICKLED_PIPELINE, "load", tmp_path / "p").stdout)

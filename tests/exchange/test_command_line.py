@@ -57,6 +57,7 @@ def test_a_host_that_is_the_reference_records_one_run(tmp_path, vocab):
     assert (recorded["runs"], recorded["host"]["reference_arithmetic"]) == (1, True)
 
 
+@pytest.mark.slow_on_s390x
 def test_a_big_endian_cluster_verifies_an_x86_record_and_survives_a_death(tmp_path, vocab):
     cases.tiny_pipeline().to_disk(tmp_path / "tiny")
     pipeline = copy_with_components(tmp_path / "tiny", tmp_path / "custom", "dies")

@@ -40,6 +40,7 @@ def train_on_each(everywhere, folder, **options):
     return first, *others
 
 
+@pytest.mark.slow_on_s390x
 def test_spacy_train_writes_identical_files(tmp_path, seed):
     first, *others = train_on_each(HOSTS, tmp_path, seed=seed)
     assert others == [first] * len(others)
