@@ -64,7 +64,8 @@ def _test_on_s390x(marks: str) -> None:
         "S390X_NUMPY1_PYTHON": numpy1,
     }
     with_numpy1 = ["kernels", "weights", "test_known_answers.py", "hooks/test_similarity.py"]
-    with_numpy1 = [*(f"tests/{each}" for each in with_numpy1), "-k", "not released_pipelines"]
+    without = "not (released_pipelines or test_threads)"  # Slow, and run with NumPy 2 already.
+    with_numpy1 = [*(f"tests/{each}" for each in with_numpy1), "-k", without]
     side_by_side(
         partial(pytest, usual, "-m", marks, hold_output=True),
         partial(pytest, native, "-m", marks, "tests/exchange", hold_output=True, **hosts),
@@ -82,7 +83,7 @@ def plugins_native() -> None:
 @task("gate")
 def plugins_s390x() -> None:
     """Tiny transformer pipelines, and Chinese and Russian, on emulated s390x."""
-    pytest(emulation.plugins(), "tests/plugins")
+    pytest(emulation.plugins(), "tests/plugins", "-m", "not slow_on_s390x")
 
 
 @task("gate")
@@ -100,8 +101,9 @@ def builder_s390x(*options: str) -> None:
         trial, stock_x86 = envs.with_pipelines(emulation.trial()), envs.on_avx2(envs.native())
         run(envs.reference(), "-m", "support.texts", texts, PYTHONPATH="tests")
         run(stock_x86, *ENDIAN_SAFE, "record", "en_core_web_sm", texts, "-o", record)
-        verify = partial(run, trial, *ENDIAN_SAFE, "verify", "en_core_web_sm", record, "--exact")
-        side_by_side(*(partial(verify, QEMU_CPU=cpu) for cpu in ("qemu", WITHOUT_VECTORS)))
+        # The exchanges verify the same wheels with vectors.
+        verify = "verify", "en_core_web_sm", record, "--exact"
+        run(trial, *ENDIAN_SAFE, *verify, QEMU_CPU=WITHOUT_VECTORS)
 
         def test_builder(_: Path) -> None:
             python = envs.venv("builder", *envs.group("builder"))
@@ -210,7 +212,8 @@ def upstream_native() -> None:
 @task("nightly")
 def slow_s390x() -> None:
     """The tests that are marked `slow_on_s390x`, on emulated s390x."""
-    _test_on_s390x("slow_on_s390x")
+    plugins = partial(pytest, emulation.plugins(), "tests/plugins", "-m", "slow_on_s390x")
+    side_by_side(partial(_test_on_s390x, "slow_on_s390x"), plugins)
 
 
 @task("nightly")

@@ -55,6 +55,7 @@ def test_each_lack_is_named_with_its_remedy(activate, spoil, problem):
     assert status() == described
 
 
+@pytest.mark.slow_on_s390x
 def test_require_runs_the_known_answers(monkeypatch):
     right = EndianSafeOps.gather_add
     monkeypatch.setattr(EndianSafeOps, "gather_add", lambda *args: right(*args) * 1.0000002)
@@ -63,6 +64,7 @@ def test_require_runs_the_known_answers(monkeypatch):
         require()
 
 
+@pytest.mark.slow_on_s390x
 def test_require_names_each_kind_of_layer_that_has_other_bits():
     nlp = cases.tiny_pipeline()
     nlp.disable_pipe("ner")

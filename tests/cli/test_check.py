@@ -14,6 +14,7 @@ from thinc_endian_safe.check import host
 from thinc_endian_safe.hooks.registry import HOOKS
 
 
+@pytest.mark.slow_on_s390x
 def test_passes_with_no_settings():
     report = json.loads(run("-m", "thinc_endian_safe", "check", "--json").stdout)
     assert report["ok"] and "pipeline" in [check["name"] for check in report["checks"]]
@@ -23,6 +24,7 @@ def test_passes_with_no_settings():
     assert [hook["name"] for hook in report["hooks"]] == [hook.name for hook in HOOKS]
 
 
+@pytest.mark.slow_on_s390x
 def test_a_wrong_answer_fails(monkeypatch):
     right = EndianSafeOps.gather_add
     monkeypatch.setattr(EndianSafeOps, "gather_add", lambda *args: right(*args) * 1.0000002)
@@ -30,6 +32,7 @@ def test_a_wrong_answer_fails(monkeypatch):
     assert "WRONG" in output and "FAIL" in output
 
 
+@pytest.mark.slow_on_s390x
 def test_a_hook_that_cannot_go_in_fails(monkeypatch):
     thinc_endian_safe.uninstall()
     monkeypatch.delattr(sparselinear, "_begin_cpu_update")
@@ -45,6 +48,7 @@ def test_it_needs_no_temporary_folder(monkeypatch, tmp_path):
     assert "PASS" in endian_safe("check")
 
 
+@pytest.mark.slow_on_s390x
 def test_another_build_of_srsly_gets_a_note_and_passes(monkeypatch):
     import srsly
 

@@ -12,7 +12,9 @@ RECORD = DATA / "format-3.record"
 OF_OTHER_THREADS = "Ada paid the insurer ."
 
 
-@pytest.mark.parametrize("format", [1, 2, 3])
+@pytest.mark.parametrize(
+    "format", [*(pytest.param(n, marks=pytest.mark.slow_on_s390x) for n in (1, 2)), 3]
+)
 def test_it_passes_and_leaves_the_pipeline_as_it_was(pipeline, format):
     nlp = spacy.load(pipeline)
 
@@ -32,6 +34,7 @@ def test_it_passes_and_leaves_the_pipeline_as_it_was(pipeline, format):
     "component, layer, problem",
     [("tagger", "softmax", "output of tagger.*softmax"), ("ner", "upper", "step scores ner")],
 )
+@pytest.mark.slow_on_s390x
 def test_a_change_in_memory_that_flips_no_label_is_refused(pipeline, component, layer, problem):
     nlp = spacy.load(pipeline)
     changed = nlp.get_pipe(component).model.get_ref(layer)
@@ -40,6 +43,7 @@ def test_a_change_in_memory_that_flips_no_label_is_refused(pipeline, component, 
         require(nlp, record=RECORD)
 
 
+@pytest.mark.slow_on_s390x
 def test_a_field_can_be_ignored_and_no_value_is_quoted(pipeline):
     @spacy.Language.component("stamps")
     def stamps(doc):
@@ -53,6 +57,7 @@ def test_a_field_can_be_ignored_and_no_value_is_quoted(pipeline):
     require(nlp, record=RECORD, ignore=["request"])
 
 
+@pytest.mark.slow_on_s390x
 def test_other_threads_may_predict_meanwhile(pipeline):
     nlp = spacy.load(pipeline)
     expected = nlp(OF_OTHER_THREADS).to_bytes()
@@ -68,6 +73,7 @@ def test_other_threads_may_predict_meanwhile(pipeline):
     require(nlp, record=RECORD)
 
 
+@pytest.mark.slow_on_s390x
 def test_bad_arguments_are_named(pipeline, tmp_path):
     with pytest.raises(TypeError, match="against a spaCy pipeline"):
         require(record=RECORD)

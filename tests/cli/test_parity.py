@@ -46,6 +46,7 @@ def test_a_record_of_format_1_still_verifies(pipeline):
 
 
 @pytest.mark.parametrize("format", [1, 2])
+@pytest.mark.slow_on_s390x
 def test_an_old_record_says_what_it_could_not_hold(pipeline, tmp_path, format):
     old, page = DATA / f"format-{format}.record", tmp_path / "page.html"
     report = endian_safe("verify", pipeline, old, "--report", page, "--json")
@@ -77,6 +78,7 @@ def faulty_parser(monkeypatch):
 
 
 @pytest.mark.parametrize("options", [(), ("--sample", 0), ("--sample", 0, "--digests")], ids=str)
+@pytest.mark.slow_on_s390x
 def test_the_parsers_scores_are_compared_in_every_document(
     pipeline, record, tmp_path, faulty_parser, options
 ):
@@ -89,6 +91,7 @@ def test_the_parsers_scores_are_compared_in_every_document(
     assert report["first_divergence"]["layer"] == "parser steps"
 
 
+@pytest.mark.slow_on_s390x
 def test_check_compares_the_compiled_loops_scores(faulty_parser):
     assert endian_safe("check", "--json")["ok"]
     faulty_parser(1.000001)
@@ -96,6 +99,7 @@ def test_check_compares_the_compiled_loops_scores(faulty_parser):
     assert [each["name"] for each in checks if not each["ok"]] == ["parser_scores"]
 
 
+@pytest.mark.slow_on_s390x
 def test_scores_that_only_spacys_loop_sees_are_listed(pipeline, record, activate):
     activate(skip="parser_loop")
     report = endian_safe("verify", pipeline, record, "--exact", "--json")
@@ -111,6 +115,7 @@ def test_a_record_of_format_2_still_verifies(pipeline):
 
 
 @pytest.mark.parametrize("kernel, path", [("embed", "tok2vec.0"), ("encode_windows", "tok2vec.1")])
+@pytest.mark.slow_on_s390x
 def test_a_fault_in_the_fused_path_is_found_and_named(
     pipeline, record, tmp_path, monkeypatch, kernel, path
 ):
@@ -146,6 +151,7 @@ class Tags(HTMLParser):
         self.text += data
 
 
+@pytest.mark.slow_on_s390x
 def test_a_changed_weight_is_traced_to_its_layer_and_reported(pipeline, record, tmp_path):
     change, page = ("tok2vec", "layernorm", "b", add(0.5)), tmp_path / "report.html"
     report = verify_changed(pipeline, record, tmp_path, *change, options=["--report", page])
@@ -166,6 +172,7 @@ def test_a_changed_weight_is_traced_to_its_layer_and_reported(pipeline, record, 
     assert parsed.tags.count("rect") == len(report["layers"]) > 10
 
 
+@pytest.mark.slow_on_s390x
 def test_a_changed_label_shows_its_token(pipeline, record, tmp_path):
     changed = copy_with_changed_weight(pipeline, tmp_path / "c", "tagger", "softmax", "b", add(99))
     output = endian_safe("verify", changed, record, "--tolerance", 1000, expect=1)
@@ -173,6 +180,7 @@ def test_a_changed_label_shows_its_token(pipeline, record, tmp_path):
     assert "files differ" in output and "softmax at tagger." in output
 
 
+@pytest.mark.slow_on_s390x
 def test_rounding_passes_unless_exact(pipeline, record, tmp_path):
     change = ("tok2vec", "layernorm", "b", add(2e-6))
     report = verify_changed(pipeline, record, tmp_path, *change, expect=0)
@@ -181,6 +189,7 @@ def test_rounding_passes_unless_exact(pipeline, record, tmp_path):
     assert exact["first_divergence"]["layer"] == "layernorm"
 
 
+@pytest.mark.slow_on_s390x
 def test_a_new_nan_fails_at_any_tolerance(pipeline, record, tmp_path):
     change = ("textcat_multilabel", "sparse_linear", "b", add(numpy.nan))
     report = verify_changed(pipeline, record, tmp_path, *change, options=["--tolerance", 1e30])
@@ -188,11 +197,13 @@ def test_a_new_nan_fails_at_any_tolerance(pipeline, record, tmp_path):
     assert "new NaN" in report["first_divergence"]["detail"]
 
 
+@pytest.mark.slow_on_s390x
 def test_a_weight_of_the_parsers_compiled_step_is_traced_too(pipeline, record, tmp_path):
     report = verify_changed(pipeline, record, tmp_path, "parser", "linear", "b", add(99, 1))
     assert report["first_divergence"]["path"].startswith("parser.")
 
 
+@pytest.mark.slow_on_s390x
 def test_a_disabled_component_is_never_blamed(pipeline, tmp_path):
     nlp, texts, record = spacy.load(pipeline), tmp_path / "texts.txt", tmp_path / "record"
     nlp.disable_pipe("tagger")
@@ -270,6 +281,7 @@ def test_a_small_frame_of_millions_of_objects_is_refused(tmp_path):
         read_all(recordfile.MAGIC + frame(b"\x81\xa5files" + lists), tmp_path / "record")
 
 
+@pytest.mark.slow_on_s390x
 def test_a_record_that_would_not_verify_is_never_published(pipeline, record, tmp_path, monkeypatch):
     monkeypatch.setattr(recordfile, "_OBJECTS_ALWAYS_ALLOWED", 0)
     monkeypatch.setattr(recordfile, "_OBJECTS_PER_BYTE", 0)
@@ -278,6 +290,7 @@ def test_a_record_that_would_not_verify_is_never_published(pipeline, record, tmp
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow_on_s390x
 def test_bad_input_exits_2_and_writes_nothing(pipeline, record, tmp_path):
     texts, out = tmp_path / "texts.jsonl", tmp_path / "out"
     texts.write_text('"fine"\n{"body": 1}\n')

@@ -66,5 +66,6 @@ def outcomes_of(tmp_path_factory):
 
 @pytest.mark.skipif(not BIG_ENDIAN, reason="there is nothing to mend on a little-endian host")
 @pytest.mark.parametrize("kind, hook", [(k, hook) for k in RELEASES for hook in RELEASES[k]])
+@pytest.mark.slow_on_s390x
 def test_each_operation_is_right_or_refused(outcomes_of, kind, hook):
     mends.assert_right_or_refused(RELEASES[kind][hook], outcomes_of(kind)[hook])
