@@ -59,6 +59,17 @@ def test_other_msgpack_is_no_model_even_in_a_component_on_its_own(saved):
     assert damaged(shutil.move(saved / "tagger", saved.with_name("alone"))) == ["model"]
 
 
+def test_the_tokenizers_role_is_read_from_either_form_of_config(saved):
+    (saved / "tokenizer").write_bytes(RUINS["words"])
+    for config in (
+        '[nlp]\ntokenizer = {"@tokenizers":"%s"}',
+        '[nlp]\n[nlp.tokenizer]\n@tokenizers = "%s"',
+    ):
+        for name, found in ("spacy.Tokenizer.v1", ["tokenizer"]), ("mine", []):
+            (saved / "config.cfg").write_text(config % name)
+            assert damaged(saved, expect=len(found)) == found
+
+
 def test_a_ruler_with_no_patterns_saves_an_empty_file(saved):
     (saved / "span_ruler/patterns").write_bytes(b"")
     assert damaged(saved, expect=0) == []

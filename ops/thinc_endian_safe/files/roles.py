@@ -74,4 +74,7 @@ def _setting(root: Path, section: str, key: str) -> str:
         config.read(root / "config.cfg", "utf-8-sig")
     except (configparser.Error, ValueError):  # That file gets its own finding.
         return ""
-    return config.get(section, key, fallback="").strip('"')
+    # A section of one setting may be written inline, as in `tokenizer = {"@tokenizers":"..."}`.
+    parent, _, name = section.rpartition(".")
+    inline = re.search(f'"{key}": *"(.*?)"', config.get(parent, name, fallback=""))
+    return inline[1] if inline else config.get(section, key, fallback="").strip('"')
