@@ -21,7 +21,7 @@ def reroute(methods: str, router: Router) -> Plan:
     names = frozenset(methods.split())
     return lambda module, gate: _SwapCode(
         {
-            function: _rerouted(function.__code__, function.__code__.co_filename, names, router)
+            function: _rerouted(function.__code__, _place(function.__code__), names, router)
             for function in _functions_of(module)
             if _mentions(function.__code__, names)
         }
@@ -93,10 +93,15 @@ def _mentions(code: Any, names: frozenset[str]) -> bool:
     )
 
 
-@functools.cache  # By file too, since code from two files can be equal.
-def _rerouted(code: CodeType, file: str, names: frozenset[str], router: Router) -> CodeType:
+def _place(code: CodeType) -> object:
+    """Code from two files can be equal, and in Python 3.10 code with other line numbers too."""
+    return code.co_filename, code.co_linetable
+
+
+@functools.cache
+def _rerouted(code: CodeType, place: object, names: frozenset[str], router: Router) -> CodeType:
     constants = tuple(
-        _rerouted(each, file, names, router) if _mentions(each, names) else each
+        _rerouted(each, _place(each), names, router) if _mentions(each, names) else each
         for each in code.co_consts
     )
     code = code.replace(co_consts=constants)

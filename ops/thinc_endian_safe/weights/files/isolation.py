@@ -13,9 +13,14 @@ from .contents import Contents
 
 def in_a_child(read: Callable[[], Contents]) -> Contents:
     receiving, sending = os.pipe()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # Of threads. The child only reads.
-        child = os.fork()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # Of threads. The child only reads.
+            child = os.fork()
+    except OSError:  # A very large process may not fork, and must still read a sound file.
+        os.close(receiving)
+        os.close(sending)
+        return read()
     if not child:
         try:
             _answer(read, sending)
