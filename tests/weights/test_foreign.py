@@ -10,6 +10,7 @@ import sys
 import zipfile
 from collections import defaultdict
 from importlib import import_module
+from unittest import mock
 
 import numpy
 import pytest
@@ -392,3 +393,10 @@ def test_a_mat_file_that_crashes_scipy_is_called_corrupt(tmp_path):
         path.write_bytes(sound[:tag] + numpy.uint32(unknown_type).tobytes() + sound[tag + 4 :])
         with pytest.raises(ValueError, match="weights.mat.*corrupt"):
             read_weights(path)
+
+
+@pytest.mark.slow_on_s390x
+def test_a_process_that_cannot_fork_still_reads_a_mat_file(tmp_path, monkeypatch):
+    pytest.importorskip("scipy.io").savemat(tmp_path / "a.mat", {"w": numpy.eye(2)})
+    monkeypatch.setattr("os.fork", mock.Mock(side_effect=OSError("Cannot allocate memory")))
+    assert read_weights(tmp_path / "a.mat")["w"].tolist() == [[1, 0], [0, 1]]

@@ -1,46 +1,55 @@
 """Runs a reader in a child process, for compiled code that a damaged file can crash."""
 
 import faulthandler
+import io
 import os
 import pickle
 import resource
 import signal
+import subprocess
+import sys
 import warnings
 from collections.abc import Callable
+from typing import BinaryIO
 
 from .contents import Contents
 
 
 def in_a_child(read: Callable[[], Contents]) -> Contents:
     receiving, sending = os.pipe()
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # Of threads. The child only reads.
-            child = os.fork()
-    except OSError:  # A very large process may not fork, and must still read a sound file.
-        os.close(receiving)
-        os.close(sending)
-        return read()
-    if not child:
+    with open(receiving, "rb") as pipe, open(sending, "wb") as childs_end:
         try:
-            _answer(read, sending)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", DeprecationWarning)  # Of threads. It only reads.
+                child = os.fork()
+        except OSError:  # A very large process may not fork, but can start a new Python.
+            command = [sys.executable, "-m", __name__]
+            done = subprocess.run(command, input=pickle.dumps(read), stdout=subprocess.PIPE)
+            return _received(io.BytesIO(done.stdout))
+        if not child:
+            try:
+                _answer(read, childs_end)
+            finally:
+                os._exit(0)
+        childs_end.close()
+        try:
+            return _received(pipe)
         finally:
-            os._exit(0)
-    os.close(sending)
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+
+
+def _received(pipe: BinaryIO) -> Contents:
     try:
-        with open(receiving, "rb") as pipe:
-            answer = pickle.load(pipe)
+        answer = pickle.load(pipe)
     except (EOFError, pickle.UnpicklingError):
-        answer = ValueError("its reader crashed on it")
-    finally:
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
+        raise ValueError("its reader crashed on it") from None
     if isinstance(answer, Exception):
         raise answer
     return answer
 
 
-def _answer(read: Callable[[], Contents], descriptor: int) -> None:
+def _answer(read: Callable[[], Contents], pipe: BinaryIO) -> None:
     faulthandler.disable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     answer: Contents | Exception
@@ -48,5 +57,9 @@ def _answer(read: Callable[[], Contents], descriptor: int) -> None:
         answer = read()
     except Exception as error:
         answer = error
-    with open(descriptor, "wb") as pipe:
-        pickle.dump(answer, pipe, 5)
+    pickle.dump(answer, pipe, 5)
+    pipe.flush()
+
+
+if __name__ == "__main__":
+    _answer(pickle.load(sys.stdin.buffer), sys.stdout.buffer)
