@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 
 from . import auditing, resolving, toolchain
 from .common import TOOLS, BuildError, cached, last_lines, run, say, sha256
-from .recipes import OPENBLAS, SHARE_STRUCTURES, recipe_for
+from .recipes import SHARE_STRUCTURES, recipe_for
 from .resolving import Package
 
 _OTHER_LANGUAGES = {"maturin": "Rust", "setuptools-rust": "Rust", "setuptools-golang": "Go"}
@@ -55,7 +55,7 @@ class Build:
         self._pins = {
             each.name: f"{each.name}=={each.version}"
             for each in stack
-            if each.name in needs & {*SHARE_STRUCTURES, "numpy"}
+            if each.name in needs & {*SHARE_STRUCTURES, "numpy", "scipy"}
         } | dict(self._recipe.build_pins)
 
     def wheel(self) -> Path:
@@ -64,8 +64,7 @@ class Build:
             for path in sorted(self._source.rglob("*"))
             if path.is_file()
         }
-        openblas = OPENBLAS if self._recipe.bundles_openblas else None
-        inputs = contents, self._version, self._recipe, self._pins, openblas, toolchain.IDENTITY
+        inputs = contents, self._version, self._recipe, self._pins, toolchain.IDENTITY
         folder = cached(f"wheels/{self.package.name}-{self._version}", inputs, self._build)
         shutil.rmtree(self._work)
         return next(folder.glob("*.whl"))
@@ -73,7 +72,7 @@ class Build:
     def _build(self, folder: Path) -> None:
         say(f"  Building {self.package} for Python {self._version}")
         start, log = time.monotonic(), folder / "build.log"
-        openblas = self._openblas() if self._recipe.bundles_openblas else self._work / "none"
+        openblas = self._openblas() if self._recipe.openblas else self._work / "none"
         try:
             wheel = self._run_backend(log, openblas / "lib")
         except (build.BuildException, build.BuildBackendException):
@@ -133,17 +132,17 @@ class Build:
                 install({name: pin for name, pin in self._pins.items() if name != "numpy"})
 
     def _openblas(self) -> Path:
-        return openblas_folder(self._version, self._python) / "scipy_openblas64"
+        return next(openblas_folder(self._recipe.openblas, self._version, self._python).glob("*[0-9]"))
 
 
-def openblas_folder(version: str, python: Path) -> Path:
+def openblas_folder(pin: str, version: str, python: Path) -> Path:
     """The unpacked wheel of the OpenBLAS that NumPy's own releases use."""
 
     def unpack(folder: Path) -> None:
-        wheel = resolving.fetch(resolving.resolve_one(version, python, OPENBLAS))
+        wheel = resolving.fetch(resolving.resolve_one(version, python, pin))
         shutil.unpack_archive(wheel, folder, "zip")
 
-    return cached("openblas", OPENBLAS, unpack)
+    return cached("openblas", pin, unpack)
 
 
 def _unpack(package: Package, work: Path) -> Path:

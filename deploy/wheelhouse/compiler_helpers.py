@@ -53,8 +53,9 @@ def _without_c_library(data: bytes) -> bytes:
     assert isinstance(table, SymbolTableSection)
     edited = bytearray(data)
     for index, symbol in enumerate(table.iter_symbols()):
-        # The names of the helpers all start with an underscore.
-        if symbol["st_info"]["bind"] != "STB_LOCAL" and not symbol.name.startswith("_"):
+        # The helpers' names all start with an underscore, as do those of glibc's own checks.
+        is_helper = symbol.name.startswith("_") and "_chk" not in symbol.name
+        if symbol["st_info"]["bind"] != "STB_LOCAL" and not is_helper:
             end = table["sh_offset"] + (index + 1) * table["sh_entsize"]
             edited[end - len(_UNDEFINED) : end] = _UNDEFINED
     return bytes(edited)

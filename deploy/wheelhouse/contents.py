@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from . import auditing, building, pythons
 from .collecting import Wheel
-from .recipes import OPENBLAS, recipe_for
+from .recipes import recipe_for
 from .toolchain import ZIG
 
 _LICENCE_FILE = re.compile(r"(?i)(licen[cs]e|copying|notice|authors|copyright)")
@@ -85,10 +85,10 @@ def _what_we_linked(wheel: Wheel, archive: zipfile.ZipFile) -> list[Library]:
     if any(b"libc++abi" in archive.read(name) for name in compiled):
         texts = _texts(ZIG.parent / "lib", "lib[cu]*/LICENSE.TXT")
         libraries.append(Library("llvm-libcxx", zig, "Apache-2.0 WITH LLVM-exception", texts))
-    if recipe_for(wheel.source.name, wheel.source.version).bundles_openblas:
-        folder = building.openblas_folder(wheel.python, pythons.find(wheel.python))
+    if pin := recipe_for(wheel.source.name, wheel.source.version).openblas:
+        folder = building.openblas_folder(pin, wheel.python, pythons.find(wheel.python))
         texts = _texts(next(folder.glob("*.dist-info")), "**/LICENSE*")
-        libraries.append(Library("OpenBLAS", OPENBLAS.partition("==")[2], "BSD-3-Clause", texts))
+        libraries.append(Library("OpenBLAS", pin.partition("==")[2], "BSD-3-Clause", texts))
     return libraries
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from .common import TOOLS, BuildError, cached, run
 
-VERSIONS = ("3.10", "3.11", "3.12", "3.13")
+VERSIONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
 SYSCONFIG_MODULE = "_sysconfigdata__linux_s390x-linux-gnu"
 
 # None leaves a name undefined.

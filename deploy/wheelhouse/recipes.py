@@ -15,7 +15,7 @@ class Recipe:
     flags: tuple[str, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
     meson_options: tuple[str, ...] = ()
-    bundles_openblas: bool = False
+    openblas: str = ""  # The wheel whose library it links and bundles.
     # The cache counts these as part of the source and of the pins, and so not here as well.
     setup_py_edits: Mapping[str, str] = field(default_factory=dict, repr=False)
     empty_files: tuple[str, ...] = field(default=(), repr=False)
@@ -33,12 +33,10 @@ _NO_PROFILING = ("-DCYTHON_PROFILE=0",)
 # From 3.3 on, Cython takes an integer given to `__getitem__` for a signed position. Releases from
 # before then build with it, and then fail on half of all 64-bit hashes.
 _CYTHON_OF_ITS_TIME = {"cython": "cython<3.3"}
-_WITH_OPENBLAS = (
-    "-Dblas=scipy-openblas",
-    "-Dlapack=scipy-openblas",
-    "-Duse-ilp64=true",
-    "-Dallow-noblas=false",
-)
+# The OpenBLAS of NumPy's and SciPy's own releases, with integers of 64 and of 32 bits.
+_OPENBLAS_64, _OPENBLAS_32 = (f"scipy-openblas{bits}==0.3.34.481.3" for bits in (64, 32))
+_WITH_OPENBLAS = ("-Dblas=scipy-openblas", "-Dlapack=scipy-openblas")
+_NUMPY_OPTIONS = (*_WITH_OPENBLAS, "-Duse-ilp64=true", "-Dallow-noblas=false")
 
 # The first row that fits a package is used.
 RECIPES = {
@@ -47,13 +45,17 @@ RECIPES = {
     "charset-normalizer": Recipe(wants_pure_wheel=True),
     "numpy<2": Recipe(
         # Its vector loops for IBM Z do not compile with Clang.
-        meson_options=(*_WITH_OPENBLAS, "-Dcpu-dispatch=none"),
-        bundles_openblas=True,
+        meson_options=(*_NUMPY_OPTIONS, "-Dcpu-dispatch=none"),
+        openblas=_OPENBLAS_64,
         # It demands a place for code that finds this OpenBLAS. Once bundled, that needs none.
         empty_files=("numpy/_distributor_init_local.py",),
     ),
-    "numpy": Recipe(meson_options=_WITH_OPENBLAS, bundles_openblas=True),
+    "numpy": Recipe(meson_options=_NUMPY_OPTIONS, openblas=_OPENBLAS_64),
     "preshed<3.0.15": Recipe(build_pins=_CYTHON_OF_ITS_TIME),
+    "scipy>=1.18": Recipe(
+        meson_options=(*_WITH_OPENBLAS, "-D_without-fortran=true", "-Duse-pythran=false"),
+        openblas=_OPENBLAS_32,
+    ),
     "sentencepiece==0.2.1": Recipe(
         # A later CMake passes the linker an option that zig does not have.
         build_tools=("cmake<3.27", "ninja"),
@@ -67,13 +69,13 @@ RECIPES = {
     # Its setup.py takes the byte order from the machine that builds it.
     "srsly": Recipe(flags=("-U__LITTLE_ENDIAN__", "-D__BIG_ENDIAN__=1")),
     "thinc": Recipe(flags=_NO_PROFILING),
+    "uvloop": Recipe(environment={"LIBUV_CONFIGURE_HOST": "s390x-linux-gnu"}),
 }
 
 # Other packages compile these packages' C structures in, so the version that they build against
 # must be the one that they run with.
 SHARE_STRUCTURES = ("blis", "cymem", "murmurhash", "preshed", "spacy", "thinc")
 LEFT_OUT = re.findall(r"^\w\S*", (DEPLOY / "left-out.txt").read_text(), re.MULTILINE)
-OPENBLAS = "scipy-openblas64==0.3.34.481.3"
 
 
 def recipe_for(name: str, version: str) -> Recipe:

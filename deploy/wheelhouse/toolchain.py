@@ -21,6 +21,10 @@ _FLAGS = (
     # package builds without optimisation.
     "-g0",
     "-fno-sanitize=undefined",
+    # As RHEL 9 and Debian build their packages. glibc's headers warn if nothing is optimised.
+    "-fstack-protector-strong",
+    "-D_FORTIFY_SOURCE=2",
+    "-Wno-error=#warnings",
 )
 # Meson before 1.6, which older releases of NumPy carry, does not know zig's answers to the
 # first and the last of these.
@@ -77,6 +81,8 @@ c = 's390x-cc'
 cpp = 's390x-c++'
 ar = 's390x-ar'
 pkg-config = {str(pkgconf.get_executable())!r}
+numpy-config = 'numpy-config'
+pybind11-config = 'pybind11-config'
 [host_machine]
 system = 'linux'
 cpu_family = 's390x'
