@@ -4,7 +4,6 @@ A gate task must pass before a change lands. A nightly one is too slow for that,
 one is run by hand. docs/develop.md says more.
 """
 
-import os
 import re
 import subprocess
 import sys
@@ -13,10 +12,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))
 
-from ci import CACHE, REPO, benchmarking, emulation, kernels
+from ci import CACHE, REPO, applications, benchmarking, emulation, kernels
 from ci import environments as envs
 from ci.steps import UV, BuildError, cached, files, need_debian, pytest, run, scratch, side_by_side
 from ci.tasks import one_of, task
+from wheelhouse import systems
 
 ENDIAN_SAFE = ("-m", "thinc_endian_safe")
 WITHOUT_VECTORS = "qemu,vx=off,vxeh=off,vxeh2=off"
@@ -90,29 +90,37 @@ def plugins_s390x() -> None:
 def builder_s390x(*options: str) -> None:
     """Builds a wheelhouse as users do, and verifies stock x86's answers in its trial.
 
-    It tests the builder too, if that has changed. Arguments go to the builder.
+    It tests the builder too. All this takes minutes, so it runs only if the builder or the
+    compiled code has changed since it passed. Arguments go to the builder.
     """
-    with scratch() as work:
-        wheels, texts, record = work / "wheels", work / "texts.txt", work / "record"
-        mine = "--python", envs.PYTHON, "-r", "tests/deploy/packages/requirements.txt"
-        print(summary := run(emulation.builder(), wheels, *mine, *options, quiet=True), flush=True)
-        if not re.search("the trial passed.*z14 and portable", summary):
-            raise BuildError("the trial did not run")
-        trial, stock_x86 = envs.with_pipelines(emulation.trial()), envs.on_avx2(envs.native())
-        run(envs.reference(), "-m", "support.texts", texts, PYTHONPATH="tests")
-        run(stock_x86, *ENDIAN_SAFE, "record", "en_core_web_sm", texts, "-o", record)
-        # The exchanges verify the same wheels with vectors.
-        verify = "verify", "en_core_web_sm", record, "--exact"
-        run(trial, *ENDIAN_SAFE, *verify, QEMU_CPU=WITHOUT_VECTORS)
 
-        def test_builder(_: Path) -> None:
-            python = envs.venv("builder", *envs.group("builder"))
-            only = "--confcutdir=tests/deploy", "tests/deploy"
-            pytest(python, *only, WHEELHOUSE=wheels, TRIAL_PYTHON=trial)
+    def build_and_test(_: Path) -> None:
+        with scratch() as work:
+            _test_builder(work, options)
 
-        # These take minutes, and none of them reads the package's Python files.
-        inputs = files("deploy/**/*", "tests/deploy/**/*", *envs.COMPILED_SOURCE, "pyproject.toml")
-        cached("builder-passed", (options, inputs, sorted(os.listdir(wheels))), test_builder)
+    inputs = "deploy/**/*", "tests/deploy/**/*", "tests/support/builder.py", "pyproject.toml"
+    cached("builder-passed", (options, files(*inputs, *envs.COMPILED_SOURCE)), build_and_test)
+
+
+def _test_builder(work: Path, options: tuple[str, ...]) -> None:
+    wheels, texts, record = work / "wheels", work / "texts.txt", work / "record"
+    mine = "--python", envs.PYTHON, "-r", "tests/deploy/packages/requirements.txt"
+    print(summary := run(emulation.builder(), wheels, *mine, *options, quiet=True), flush=True)
+    if not re.search("the trial passed.*z14 and portable", summary):
+        raise BuildError("the trial did not run")
+    trial, stock_x86 = envs.with_pipelines(emulation.trial()), envs.on_avx2(envs.native())
+    run(envs.reference(), "-m", "support.texts", texts, PYTHONPATH="tests")
+    run(stock_x86, *ENDIAN_SAFE, "record", "en_core_web_sm", texts, "-o", record)
+    # The exchanges verify the same wheels with vectors.
+    verify = "verify", "en_core_web_sm", record, "--exact"
+    run(trial, *ENDIAN_SAFE, *verify, QEMU_CPU=WITHOUT_VECTORS)
+    pytest(
+        envs.venv("builder", *envs.group("builder")),
+        *("--confcutdir=tests/deploy", "tests/deploy"),
+        WHEELHOUSE=wheels,
+        TRIAL_PYTHON=trial,
+        S390X_PROGRAM=systems.debian_12() / "usr/bin/python3",
+    )
 
 
 @task("gate")
@@ -292,6 +300,24 @@ def service() -> None:
     need_debian("curl")
     stock, s390x = envs.reference(), emulation.service()
     pytest(envs.native(), "tests/exchange/as_a_service.py", STOCK_PYTHON=stock, S390X_PYTHON=s390x)
+
+
+@task("nightly")
+def application() -> None:
+    """Builds a whole service for Python 3.14, and serves from its image on emulated s390x."""
+    applications.serve_from_an_image()
+
+
+@task("nightly")
+def pytextrank() -> None:
+    """Adds pytextrank to that service's wheels, and verifies x86's answers on emulated s390x."""
+    applications.add_pytextrank()
+
+
+@task("nightly")
+def medspacy() -> None:
+    """Builds medspaCy for Python 3.11, and verifies x86's answers on emulated s390x."""
+    applications.medspacy()
 
 
 @task("nightly")

@@ -42,8 +42,10 @@ def _new_venv(folder: Path, packages: tuple[str, ...]) -> Path:
     qemu()
     root = systems.debian_12(*packages)
     systems.byte_compile(pythons.find(PYTHON), *root.glob("usr/lib/python3*"))
-    python = systems.make_venv(folder, root, PYTHON, with_system_packages=bool(packages))
-    systems.write_launcher(python.with_name("counting-python"), root, PYTHON, Path("qemu-s390x"))
+    interpreter = systems.interpreter_in(root, PYTHON)
+    python = systems.make_venv(folder, interpreter, with_system_packages=bool(packages))
+    with_plugins = interpreter._replace(emulator=Path("qemu-s390x"))
+    systems.write_launcher(python.with_name("counting-python"), with_plugins)
     return python
 
 

@@ -13,11 +13,15 @@ from .common import MANYLINUX, PLATFORM, TOOLS, BuildError, Command, run
 _ELF, _S390 = b"\x7fELF", b"\x00\x16"
 
 
+def is_for_s390x(head: bytes) -> bool:
+    return head.startswith(_ELF) and head[18:20] == _S390
+
+
 def compiled_files(wheel: Path) -> dict[str, bool]:
     """Whether each program and library in a wheel is for s390x, by name."""
     with zipfile.ZipFile(wheel) as archive:
         heads = {name: archive.open(name).read(20) for name in archive.namelist()}
-    return {name: head[18:] == _S390 for name, head in heads.items() if head.startswith(_ELF)}
+    return {name: is_for_s390x(head) for name, head in heads.items() if head.startswith(_ELF)}
 
 
 def repair(wheel: Path, package: str, libraries: Path, folder: Path) -> None:

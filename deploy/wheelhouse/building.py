@@ -3,59 +3,43 @@
 import os
 import shutil
 import subprocess
-import tarfile
-import tempfile
 import time
-import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import build
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from . import auditing, resolving, toolchain
+import build
+
+from . import auditing, pythons, resolving, sources, toolchain
 from .common import TOOLS, BuildError, cached, last_lines, run, say, sha256
 from .recipes import SHARE_STRUCTURES, recipe_for
-from .resolving import Package
+from .resolving import Stack
+from .sources import Package
 
-_OTHER_LANGUAGES = {"maturin": "Rust", "setuptools-rust": "Rust", "setuptools-golang": "Go"}
 # The build machine's settings, which would be wrong for s390x.
 _HOST_VARIABLES = {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH"}
 _HOST_VARIABLES |= {"PKG_CONFIG_PATH", "PYTHONHOME", "THINC_ENDIAN_SAFE"}
 
 
 class Build:
-    """Making one unpacks the source, and refuses at once what cannot be built."""
-
-    def __init__(
-        self, package: Package, version: str, python: Path, stack: list[Package], scratch: Path
-    ) -> None:
-        self.package, self._version, self._python = package, version, python
-        self._recipe = recipe_for(package.name, package.version)
-        self._work = Path(tempfile.mkdtemp(dir=scratch))
-        self._source = _unpack(package, self._work)
+    def __init__(self, package: Package, version: str, stack: Stack, work: Path) -> None:
+        self.package, self._version, self._python = package, version, pythons.find(version)
+        self._recipe, self._work = recipe_for(package.name, package.version), work
+        self._source = sources.unpack(sources.archive(package, work), work / "source")
         for name in self._recipe.empty_files:
             (self._source / name).touch()
-        for old, new in self._recipe.setup_py_edits.items():
-            script = self._source / "setup.py"
-            script.write_bytes(script.read_bytes().replace(old.encode(), new.encode()))
-        try:
-            self._requires = build.ProjectBuilder(self._source).build_system_requires
-        except build.BuildException as error:
-            raise BuildError(f"cannot build {package}: {error}") from None
-        needs = {canonicalize_name(Requirement(each).name) for each in self._requires}
-        for tool in needs & _OTHER_LANGUAGES.keys():
-            raise BuildError(
-                f"cannot build {package}: it is written in {_OTHER_LANGUAGES[tool]}, and has no "
-                f"wheel for Python {version} on s390x. Pin a version that has one, or add your "
-                "own wheel with --find-links in the requirements file."
-            )
+        for name, old, new in self._recipe.edits:
+            path = self._source / name
+            path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+        requirements = sources.build_requirements(self._source, version)
+        self._requires = set(map(str, requirements))
+        needs = {canonicalize_name(each.name) for each in requirements}
         self._is_meson = "meson-python" in needs
         self._pins = {
-            each.name: f"{each.name}=={each.version}"
-            for each in stack
-            if each.name in needs & {*SHARE_STRUCTURES, "numpy", "scipy"}
+            name: f"{name}=={release.version}"
+            for name, release in stack.items()
+            if name in needs & {*SHARE_STRUCTURES, "numpy", "scipy"}
         } | dict(self._recipe.build_pins)
 
     def wheel(self) -> Path:
@@ -132,27 +116,13 @@ class Build:
                 install({name: pin for name, pin in self._pins.items() if name != "numpy"})
 
     def _openblas(self) -> Path:
-        return next(openblas_folder(self._recipe.openblas, self._version, self._python).glob("*[0-9]"))
+        return next(openblas_folder(self._recipe.openblas, self._version).glob("*[0-9]"))
 
 
-def openblas_folder(pin: str, version: str, python: Path) -> Path:
-    """The unpacked wheel of the OpenBLAS that NumPy's own releases use."""
+def openblas_folder(pin: str, python: str) -> Path:
+    """The unpacked wheel."""
 
     def unpack(folder: Path) -> None:
-        wheel = resolving.fetch(resolving.resolve_one(version, python, pin))
-        shutil.unpack_archive(wheel, folder, "zip")
+        shutil.unpack_archive(sources.fetch(resolving.newest_wheel(python, pin)), folder, "zip")
 
     return cached("openblas", pin, unpack)
-
-
-def _unpack(package: Package, work: Path) -> Path:
-    archive = resolving.fetch(package)
-    if archive.is_dir():  # By way of an sdist, so that nothing is written there or left over in it.
-        archive = resolving.sdist_of(archive, work / "sdist")
-    try:
-        # With no filter: Debian 12's Python has none, and the package's own code is run next.
-        shutil.unpack_archive(archive, work / "source")
-    except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
-        raise BuildError(f"cannot build {package}: {archive.name} is damaged: {error}") from None
-    entries = list((work / "source").iterdir())
-    return entries[0] if len(entries) == 1 else work / "source"

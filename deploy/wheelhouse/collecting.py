@@ -1,76 +1,87 @@
-"""Gets every wheel for each Python: downloaded where there is one, and built where not."""
+"""Carries out the plans: fetches each file, and builds those that have no wheel."""
 
 import os
+import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
 
-from . import pythons, relabelling, resolving
+from . import relabelling, reporting, sources
 from .building import Build
-from .common import DEPLOY, PROJECT, say
-from .recipes import LEFT_OUT
-from .resolving import Package
+from .common import PROJECT, BuildError, say
+from .planning import Fate, Plan, Step
+from .recipes import RECIPES, SHARE_STRUCTURES, row_for
+from .sources import Package
 
-# Users' own packages go first, since they are the likeliest to fail. Then go the longest builds.
-_TURN = {"spacy": 1, "numpy": 2} | dict.fromkeys(("thinc", "blis", "srsly", "preshed", PROJECT), 3)
+_LONGEST_FIRST = ("scipy", "pandas", "scikit-learn", "spacy", "numpy")
 
 
-class Wheel(NamedTuple):
+class File(NamedTuple):
+    """A wheel, or the source of a package that is left for the mainframe."""
+
     path: Path
     source: Package  # What it was downloaded as, or built from.
-    python: str
-    was_built: bool
+    plan: Plan
+    step: Step
 
 
-def collect(
-    versions: list[str], requirements: list[Path], with_transformers: bool, scratch: Path
-) -> list[Wheel]:
-    requirements = requirements + [DEPLOY / "transformers.txt"] * with_transformers
-    left_out = LEFT_OUT if with_transformers else []
+class _Job(NamedTuple):
+    source: Package
+    plan: Plan
+    step: Step
 
-    def finished(file: Path, package: Package, version: str, was_built: bool) -> Wheel:
-        if with_transformers:
-            file = relabelling.without_pytorch(file, package, version)
-        return Wheel(file, package, version, was_built)
 
-    resolving.use_pips_index()
-    project = resolving.sdist_of(DEPLOY.parent, scratch / "project")
-    wheels, builds = [], {}
-    # Everything is resolved and fetched first, so that a refusal comes before the long part.
-    for version in versions:
-        say(f"Resolving for Python {version}")
-        python = pythons.find(version)
-        stack = resolving.resolve(version, python, project, requirements, left_out)
-        with ThreadPoolExecutor(8) as pool:
-            files = list(pool.map(resolving.fetch, stack))
-        for package, file in zip(stack, files):
-            if package.is_wheel:
-                wheels.append(finished(file, package, version, False))
-            elif ready := _ready_made(package, version):
-                say(f"  Taking {ready} as it is. It is not audited.")
-                wheels.append(finished(ready, package, version, False))
-            else:
-                builds[Build(package, version, python, stack, scratch)] = version
+def collect(plans: list[Plan], with_transformers: bool, scratch: Path) -> list[File]:
+    def get(job: _Job) -> File:
+        if job.step.old:
+            return File(job.step.old.path, *job)
+        work, python = Path(tempfile.mkdtemp(dir=scratch)), job.plan.python
+        if job.step.fate is Fate.BUILT:
+            path = Build(job.source, python, job.plan.stack, work).wheel()
+        else:
+            path = sources.archive(job.source, work)
+        if with_transformers and job.step.fate is not Fate.LEFT:
+            path = relabelling.without_pytorch(path, job.source, python)
+        return File(path, *job)
 
-    say(f"{len(wheels)} wheels are ready, and {len(builds)} come from source")
-    order = sorted(builds, key=lambda each: _TURN.get(each.package.name, 0))
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        jobs = {pool.submit(each.wheel): each for each in order}
+    jobs = [_Job(step.package, plan, step) for plan in plans for step in plan.steps if step.package]
+    builds = sorted((job for job in jobs if job.step.fate is Fate.BUILT), key=_turn)
+    with ThreadPoolExecutor(8) as pool:
+        files = list(pool.map(get, (job for job in jobs if job.step.fate is not Fate.BUILT)))
+    say(f"{len(files)} files are ready, and {len(builds)} wheels come from source")
+    return sorted(
+        files + _build(builds, get), key=lambda file: (file.source.name, file.plan.python)
+    )
+
+
+def _build(jobs: list[_Job], get: Callable[[_Job], File]) -> list[File]:
+    """Packages that are new to us go first, so that they all fail before the long part."""
+    files: list[File] = []
+    for are_known in (False, True):
+        failures: dict[str, str] = {}
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
         try:
-            for count, job in enumerate(as_completed(jobs), 1):
-                wheels.append(finished(job.result(), jobs[job].package, builds[jobs[job]], True))
-                say(f"[{count}/{len(jobs)}] {wheels[-1].path.name}")
-        except BaseException as error:
-            say(str(error).partition("\n")[0])
-            say("Stopping. Builds that are under way will finish, and are kept for the next run.")
+            futures = {pool.submit(get, job): job for job in jobs if _is_known(job) == are_known}
+            for future in as_completed(futures):
+                try:
+                    files.append(future.result())
+                    say(f"[{len(files)}/{len(jobs)}] {files[-1].path.name}")
+                except BuildError as error:
+                    say(f"  {futures[future].source} failed. The other builds go on, and are kept.")
+                    failures[str(error)] = futures[future].source.name
+        finally:
             pool.shutdown(cancel_futures=True)
-            raise
-    return sorted(wheels, key=lambda wheel: (wheel.source.name, wheel.python))
+        if failures:
+            advice = [] if are_known else [reporting.remedy({*failures.values()})]
+            raise BuildError("\n".join([*sorted(failures), *advice]))
+    return files
 
 
-def _ready_made(package: Package, version: str) -> Path | None:
-    """ENDIAN_SAFE_S390X_WHEELS may name a folder of wheels from another build."""
-    folder = os.environ.get("ENDIAN_SAFE_S390X_WHEELS")
-    name, python = package.name.replace("-", "_"), version.replace(".", "")
-    pattern = f"{name}-{package.version}-cp{python}-*s390x.whl"
-    return next(Path(folder).glob(pattern), None) if folder and package.name != PROJECT else None
+def _is_known(job: _Job) -> bool:
+    name, version = job.source.name, job.source.version
+    return name in (PROJECT, *SHARE_STRUCTURES) or bool(row_for(RECIPES, name, version))
+
+
+def _turn(job: _Job) -> int:
+    return (*_LONGEST_FIRST, job.source.name).index(job.source.name)

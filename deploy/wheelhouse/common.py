@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import os
 import shutil
@@ -10,7 +11,9 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from packaging import tags
 from packaging.requirements import Requirement
+from packaging.utils import parse_wheel_filename
 
 DEPLOY = Path(__file__).resolve().parents[1]
 TOOLS = Path(sys.executable).parent
@@ -18,6 +21,8 @@ PLATFORM = "manylinux_2_28_s390x"
 # The tags that a system of that platform accepts, best first.
 MANYLINUX = [*(f"manylinux_2_{minor}_s390x" for minor in range(28, 16, -1)), "manylinux2014_s390x"]
 PROJECT = "thinc-endian-safe"
+SBOM = "sbom.cdx.json"
+BUILT_FROM_SOURCE = "built from source"  # A file's origin there.
 # What a requirement's marker is tested against, besides the version of Python.
 _MARKERS = {
     "platform_machine": "s390x",
@@ -40,6 +45,26 @@ def cache() -> Path:
 def applies(requirement: Requirement, python: str) -> bool:
     target = {**_MARKERS, "python_version": python, "python_full_version": f"{python}.0"}
     return not requirement.marker or requirement.marker.evaluate(target)
+
+
+def rank_of_file(name: str, python: str) -> int | None:
+    """pip takes the lowest, and source last. None is for a wheel that does not fit."""
+    accepted = _accepted_tags(python)
+    if not name.endswith(".whl"):
+        return len(accepted)
+    fitting = parse_wheel_filename(name)[3] & accepted.keys()
+    return min((accepted[tag] for tag in fitting), default=None)
+
+
+@functools.cache
+def _accepted_tags(python: str) -> dict[tags.Tag, int]:
+    numbers, interpreter = tuple(map(int, python.split("."))), f"cp{python.replace('.', '')}"
+    platforms = [*MANYLINUX, "linux_s390x"]  # The last is for wheels that users have built.
+    accepted = [
+        *tags.cpython_tags(numbers, [interpreter], platforms),
+        *tags.compatible_tags(numbers, interpreter, platforms),
+    ]
+    return {tag: rank for rank, tag in enumerate(dict.fromkeys(accepted))}
 
 
 def say(message: str) -> None:

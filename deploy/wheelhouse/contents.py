@@ -1,7 +1,8 @@
-"""What a wheel holds, for the bill of materials and the licences."""
+"""What a wheel or an sdist holds, for the bill of materials and the licences."""
 
 import email
 import re
+import tempfile
 import zipfile
 from dataclasses import dataclass
 from email.message import Message
@@ -9,8 +10,11 @@ from importlib import metadata
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from . import auditing, building, pythons
-from .collecting import Wheel
+from . import auditing, building, sources
+from .collecting import File
+from .common import BuildError, cache
+from .earlier import OldFile
+from .planning import Fate
 from .recipes import recipe_for
 from .toolchain import ZIG
 
@@ -28,7 +32,7 @@ class Library(NamedTuple):
 
 @dataclass
 class Contents:
-    wheel: Wheel
+    path: Path
     metadata: Message
     licence_texts: dict[str, bytes]
     libraries: list[Library]
@@ -45,8 +49,17 @@ class Contents:
         return [each.rpartition(" :: ")[2] for each in classifiers if each.startswith("License ::")]
 
 
-def read(wheel: Wheel) -> Contents:
-    with zipfile.ZipFile(wheel.path) as archive:
+def read(file: File) -> Contents:
+    found = read_wheel(file.path) if file.path.suffix == ".whl" else _read_sdist(file.path)
+    if file.step.old:  # Another toolchain may have built it.
+        found.libraries = _as_recorded(file.step.old)
+    elif file.step.fate is Fate.BUILT:
+        found.libraries = _what_we_linked(file)
+    return found
+
+
+def read_wheel(wheel: Path) -> Contents:
+    with zipfile.ZipFile(wheel) as archive:
         paths = [PurePosixPath(each.filename) for each in archive.infolist() if not each.is_dir()]
         (own,) = (path for path in paths if path.parts[1:] == ("METADATA",) and _is_info(path))
         # Anywhere in the wheel, since packages keep the licences of vendored code beside it.
@@ -56,13 +69,34 @@ def read(wheel: Wheel) -> Contents:
             if _is_licence(path)
         }
         declared = email.message_from_string(archive.read(str(own)).decode(errors="replace"))
-        if wheel.was_built:
-            libraries = _what_we_linked(wheel, archive)
-        else:
-            # auditwheel puts what it bundles there. Only the wheel's makers know more.
-            bundled = [path for path in paths if path.parts[0].endswith(".libs")]
-            libraries = [Library(path.name, None, None, {}) for path in bundled]
-    return Contents(wheel, declared, texts, libraries)
+    # auditwheel puts what it bundles there. Only the wheel's makers know more.
+    bundled = [path for path in paths if path.parts[0].endswith(".libs")]
+    return Contents(wheel, declared, texts, [Library(p.name, None, None, {}) for p in bundled])
+
+
+def _read_sdist(sdist: Path) -> Contents:
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=cache()) as folder:
+        top = sources.unpack(sdist, Path(folder))
+        if not (top / "PKG-INFO").exists():
+            raise BuildError(f"{sdist.name} is not an sdist. Unpack it, and name the folder.")
+        declared = email.message_from_string((top / "PKG-INFO").read_text("utf8", "replace"))
+        texts = {
+            path.name: path.read_bytes()
+            for path in top.iterdir()
+            if path.is_file() and _is_licence(PurePosixPath(path.name))
+        }
+    return Contents(sdist, declared, texts, [])
+
+
+def _as_recorded(old: OldFile) -> list[Library]:
+    libraries = []
+    for each in old.component.get("components", []):
+        (stated,) = each.get("licenses", [{}])
+        licence = stated.get("expression") or stated.get("license", {}).get("id")
+        folder = old.path.parent / "licenses" / old.path.stem / "bundled" / Path(each["name"]).name
+        texts = _texts(folder, "**/*") if licence else {}
+        libraries.append(Library(folder.name, each.get("version"), licence, texts))
+    return libraries
 
 
 def _is_info(path: PurePosixPath) -> bool:
@@ -76,24 +110,27 @@ def _is_licence(path: PurePosixPath) -> bool:
     return bool(is_named_so) or (_is_info(path) and path.parts[1] == "licenses")
 
 
-def _what_we_linked(wheel: Wheel, archive: zipfile.ZipFile) -> list[Library]:
-    compiled, zig = auditing.compiled_files(wheel.path), metadata.version("ziglang")
+def _what_we_linked(file: File) -> list[Library]:
+    compiled, zig = auditing.compiled_files(file.path), metadata.version("ziglang")
     libraries = []
     if compiled:
         libraries.append(Library("zig-compiler-rt", zig, "MIT", _texts(ZIG.parent, "LICENSE")))
-    # libc++abi has this message, and comes with anything that uses C++'s run time.
-    if any(b"libc++abi" in archive.read(name) for name in compiled):
+    with zipfile.ZipFile(file.path) as archive:
+        # libc++abi has this message, and comes with anything that uses C++'s run time.
+        has_cpp = any(b"libc++abi" in archive.read(name) for name in compiled)
+    if has_cpp:
         texts = _texts(ZIG.parent / "lib", "lib[cu]*/LICENSE.TXT")
         libraries.append(Library("llvm-libcxx", zig, "Apache-2.0 WITH LLVM-exception", texts))
-    if pin := recipe_for(wheel.source.name, wheel.source.version).openblas:
-        folder = building.openblas_folder(pin, wheel.python, pythons.find(wheel.python))
+    if pin := recipe_for(file.source.name, file.source.version).openblas:
+        folder = building.openblas_folder(pin, file.plan.python)
         texts = _texts(next(folder.glob("*.dist-info")), "**/LICENSE*")
         libraries.append(Library("OpenBLAS", pin.partition("==")[2], "BSD-3-Clause", texts))
     return libraries
 
 
 def _texts(folder: Path, pattern: str) -> dict[str, bytes]:
-    found = {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob(pattern)}
+    paths = filter(Path.is_file, folder.glob(pattern))
+    found = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
     if not found:
         raise FileNotFoundError(f"there is no licence at {folder / pattern}")
     return found

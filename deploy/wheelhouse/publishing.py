@@ -1,42 +1,61 @@
-"""Fills the wheelhouse: the wheels, and the files that go beside them."""
+"""Fills the wheelhouse: the packages, and the files that go beside them."""
 
 import shutil
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
-from . import contents, sbom
-from .collecting import Wheel
-from .common import DEPLOY, say, sha256
+from . import contents, installing, sbom, sources
+from .collecting import File
+from .common import SBOM, say, sha256
 from .contents import Contents
+from .installing import BUILD_TOOLS
+from .options import Options
 
 
-def fill(folder: Path, wheels: list[Wheel]) -> None:
-    distinct: dict[str, Wheel] = {}
-    pythons_of = defaultdict(list)
-    for wheel in wheels:  # A pure wheel serves several Pythons.
-        distinct.setdefault(wheel.path.name, wheel)
-        pythons_of[wheel.path.name].append(wheel.python)
-    described = [contents.read(wheel) for wheel in distinct.values()]
-    for each in described:
-        shutil.copyfile(each.wheel.path, folder / each.wheel.path.name)
-        _write_licences(folder / "licenses" / each.wheel.path.stem, each)
-    (folder / "requirements.txt").write_text(_requirements(described, pythons_of))
-    (folder / "sbom.cdx.json").write_text(sbom.as_json(described, pythons_of) + "\n", "utf8")
-    _write_containerfile(folder, {wheel.python for wheel in wheels})
+def fill(folder: Path, files: list[File], asked: Options) -> None:
+    described: dict[str, Contents] = {}
+    for file in files:
+        if file.path.name not in described:  # A pure wheel serves several Pythons.
+            described[file.path.name] = found = contents.read(file)
+            shutil.copyfile(file.path, folder / file.path.name)
+            _write_licences(folder / "licenses" / file.path.stem, found)
+    tools = _copy_build_tools(folder / BUILD_TOOLS, files)
+    heading = [f"# For Python {', '.join(asked.pythons)} on s390x."]
+    if asked.without:
+        heading += [f"# Install with --no-deps. Left out: {' '.join(sorted(asked.without))}"]
+    heading += [f"--find-links {BUILD_TOOLS}"] * bool(tools)
+    (folder / "requirements.txt").write_text("\n".join([*heading, *_pins(files, described), ""]))
+    (folder / SBOM).write_text(sbom.as_json(files, described, tools) + "\n", "utf8")
+    if app := asked.app:
+        for name in sources.own_files(app):
+            (folder / "app" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(app / name, folder / "app" / name)
+    installing.write_instructions(folder, files)
+    installing.write_containerfile(folder, files, has_app=bool(app))
 
 
-def _requirements(wheels: list[Contents], pythons_of: dict[str, list[str]]) -> str:
+def _copy_build_tools(folder: Path, files: list[File]) -> list[Contents]:
+    wheels = sorted({sources.fetch(tool) for file in files for tool in file.step.build_tools})
+    if wheels:
+        folder.mkdir()
+        # pip checks no hashes in the environment that it makes for a build.
+        sums = "".join(f"{sha256(wheel)}  {wheel.name}\n" for wheel in wheels)
+        (folder / "SHA256SUMS").write_text(sums)
+    return [contents.read_wheel(Path(shutil.copy(wheel, folder))) for wheel in wheels]
+
+
+def _pins(files: list[File], described: dict[str, Contents]) -> Iterator[str]:
     by_pin = defaultdict(list)
-    for each in wheels:
-        by_pin[f"{each.wheel.source.name}=={each.metadata['Version']}"].append(each.wheel.path)
-    every_python = {python for pythons in pythons_of.values() for python in pythons}
-    lines = [f"# For Python {', '.join(sorted(every_python))} on s390x."]
-    for pin, files in by_pin.items():
-        pythons = sorted({python for file in files for python in pythons_of[file.name]})
-        if set(pythons) != every_python:
+    for file in files:
+        by_pin[f"{file.source.name}=={described[file.path.name].metadata['Version']}"].append(file)
+    every_python = sorted({file.plan.python for file in files})
+    for pin, pinned in by_pin.items():
+        pythons = sorted({file.plan.python for file in pinned})
+        if pythons != every_python:
             pin += " ; " + " or ".join(f'python_version == "{python}"' for python in pythons)
-        lines.append(" \\\n    ".join([pin, *(f"--hash=sha256:{sha256(file)}" for file in files)]))
-    return "\n".join(lines) + "\n"
+        hashes = dict.fromkeys(sha256(described[file.path.name].path) for file in pinned)
+        yield " \\\n    ".join([pin, *(f"--hash=sha256:{each}" for each in hashes)])
 
 
 def _write_licences(folder: Path, wheel: Contents) -> None:
@@ -44,19 +63,11 @@ def _write_licences(folder: Path, wheel: Contents) -> None:
     if not texts:
         stated = wheel.metadata["License"] or ", ".join(wheel.declared_licences) or "nothing"
         texts["DECLARED.txt"] = f"The wheel has no licence file. It declares: {stated}\n".encode()
-        say(f"  {wheel.wheel.source} has no licence file, so only what it declares is recorded.")
+        say(f"  {wheel.path.name} has no licence file, so only what it declares is recorded.")
     for library in wheel.libraries:
         texts |= {f"bundled/{library.name}/{name}": text for name, text in library.texts.items()}
         if not library.texts:
-            say(f"  {wheel.wheel.source} bundles {library.name}. See its own licence files.")
+            say(f"  {wheel.path.name} bundles {library.name}. See its own licence files.")
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text)
-
-
-def _write_containerfile(folder: Path, pythons: set[str]) -> None:
-    """Only if there are wheels for a Python that UBI 9 has."""
-    if usable := sorted(pythons & {"3.11", "3.12"}):
-        text = (DEPLOY / "Containerfile").read_text()
-        text = text.replace("ARG PYTHON=3.11", f"ARG PYTHON={usable[-1]}")
-        (folder / "Containerfile").write_text(text)

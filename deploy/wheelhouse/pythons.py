@@ -4,6 +4,7 @@ A build runs on that Python. All that differs for s390x is a few lines of `pycon
 names that extensions get, so no s390x Python is needed.
 """
 
+import functools
 import json
 import os
 import re
@@ -29,6 +30,7 @@ _S390X_CONFIG = {
 _ASK = "import json, sysconfig; print(json.dumps(sysconfig.get_config_vars(), default=str))"
 
 
+@functools.cache
 def find(version: str) -> Path:
     """One that is installed, with its headers. Otherwise micromamba or uv fetches one."""
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))

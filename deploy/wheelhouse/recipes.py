@@ -1,12 +1,17 @@
 """What particular packages need. Any other is built with the defaults."""
 
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from packaging.requirements import Requirement
 
+from . import known_answers
 from .common import DEPLOY
+
+_Row = TypeVar("_Row")
 
 
 @dataclass(frozen=True)
@@ -17,7 +22,7 @@ class Recipe:
     meson_options: tuple[str, ...] = ()
     openblas: str = ""  # The wheel whose library it links and bundles.
     # The cache counts these as part of the source and of the pins, and so not here as well.
-    setup_py_edits: Mapping[str, str] = field(default_factory=dict, repr=False)
+    edits: tuple[tuple[str, str, str], ...] = field(default=(), repr=False)  # File, old, new.
     empty_files: tuple[str, ...] = field(default=(), repr=False)
     build_pins: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Take the wheel without compiled code, although there is one for s390x.
@@ -26,6 +31,11 @@ class Recipe:
     build_tools: tuple[str, ...] = field(default=(), repr=False)
     # This package supplies what it takes from those in LEFT_OUT.
     runs_without_pytorch: bool = field(default=False, repr=False)
+    programs: tuple[str, ...] = field(default=(), repr=False)  # The build machine must have these.
+    known_answer: Callable[[], None] | None = field(default=None, repr=False)  # For the trial.
+
+    def missing_programs(self) -> list[str]:
+        return [name for name in self.programs if not shutil.which(name)]
 
 
 # Cython's hooks for profilers cost a check in every call of every compiled function.
@@ -37,12 +47,14 @@ _CYTHON_OF_ITS_TIME = {"cython": "cython<3.3"}
 _OPENBLAS_64, _OPENBLAS_32 = (f"scipy-openblas{bits}==0.3.34.481.3" for bits in (64, 32))
 _WITH_OPENBLAS = ("-Dblas=scipy-openblas", "-Dlapack=scipy-openblas")
 _NUMPY_OPTIONS = (*_WITH_OPENBLAS, "-Duse-ilp64=true", "-Dallow-noblas=false")
+_NGRAMS = "pysimstring/simstring/ngram.h"
 
 # The first row that fits a package is used.
 RECIPES = {
     "blis": Recipe(environment={"BLIS_ARCH": "generic"}),
     # Its compiled wheel crashes on a CPU without the vector facility.
     "charset-normalizer": Recipe(wants_pure_wheel=True),
+    "httptools": Recipe(known_answer=known_answers.httptools),
     "numpy<2": Recipe(
         # Its vector loops for IBM Z do not compile with Clang.
         meson_options=(*_NUMPY_OPTIONS, "-Dcpu-dispatch=none"),
@@ -51,16 +63,35 @@ RECIPES = {
         empty_files=("numpy/_distributor_init_local.py",),
     ),
     "numpy": Recipe(meson_options=_NUMPY_OPTIONS, openblas=_OPENBLAS_64),
+    "pandas": Recipe(known_answer=known_answers.pandas),
     "preshed<3.0.15": Recipe(build_pins=_CYTHON_OF_ITS_TIME),
+    "pysimstring==1.3.0": Recipe(
+        flags=("-std=c++14",),
+        # LLVM's C++ library has no stream of char32_t. GCC's has one that drops numbers, and
+        # x86's answers depend on that.
+        edits=(
+            (_NGRAMS, "stringstream_type ss;", "string_type ss = it->first;"),
+            (
+                _NGRAMS,
+                "ss << it->first << i;",
+                "if (sizeof(char_type) == 1 || std::is_same<char_type, wchar_t>::value)"
+                " for (char digit : std::to_string(i)) ss += digit;",
+            ),
+            (_NGRAMS, "ss.str()", "ss"),
+        ),
+        known_answer=known_answers.pysimstring,
+    ),
+    "scikit-learn": Recipe(known_answer=known_answers.scikit_learn),
     "scipy>=1.18": Recipe(
         meson_options=(*_WITH_OPENBLAS, "-D_without-fortran=true", "-Duse-pythran=false"),
         openblas=_OPENBLAS_32,
+        known_answer=known_answers.scipy,
     ),
     "sentencepiece==0.2.1": Recipe(
         # A later CMake passes the linker an option that zig does not have.
         build_tools=("cmake<3.27", "ninja"),
         environment={"CMAKE_GENERATOR": "Ninja"},
-        setup_py_edits={"-Wl,-strip-all": "-Wl,-s"},  # zig knows only the second spelling.
+        edits=(("setup.py", "-Wl,-strip-all", "-Wl,-s"),),  # zig knows only the second spelling.
     ),
     "spacy>=3.8,<3.8.21": Recipe(flags=_NO_PROFILING, build_pins=_CYTHON_OF_ITS_TIME),
     "spacy": Recipe(flags=_NO_PROFILING),
@@ -69,19 +100,35 @@ RECIPES = {
     # Its setup.py takes the byte order from the machine that builds it.
     "srsly": Recipe(flags=("-U__LITTLE_ENDIAN__", "-D__BIG_ENDIAN__=1")),
     "thinc": Recipe(flags=_NO_PROFILING),
-    "uvloop": Recipe(environment={"LIBUV_CONFIGURE_HOST": "s390x-linux-gnu"}),
+    "uvloop": Recipe(
+        environment={"LIBUV_CONFIGURE_HOST": "s390x-linux-gnu"},
+        programs=("make",),
+        known_answer=known_answers.uvloop,
+    ),
 }
 
 # Other packages compile these packages' C structures in, so the version that they build against
 # must be the one that they run with.
 SHARE_STRUCTURES = ("blis", "cymem", "murmurhash", "preshed", "spacy", "thinc")
 LEFT_OUT = re.findall(r"^\w\S*", (DEPLOY / "left-out.txt").read_text(), re.MULTILINE)
+NO_PYTORCH_LABEL = "notorch"  # The local version of a wheel that no longer asks for those.
 
 
 def recipe_for(name: str, version: str) -> Recipe:
+    return row_for(RECIPES, name, version) or Recipe()
+
+
+def row_for(table: Mapping[str, _Row], name: str, version: str) -> _Row | None:
     """`version` is empty for a folder of source, and only a row without versions fits that."""
-    for text, recipe in RECIPES.items():
-        row = Requirement(text)
-        if row.name == name and (not row.specifier or (version and version in row.specifier)):
-            return recipe
-    return Recipe()
+    for text, row in table.items():
+        key = Requirement(text)
+        if key.name == name and (not key.specifier or (version and version in key.specifier)):
+            return row
+    return None
+
+
+def breaks_dependents(name: str, old: str, new: str) -> bool:
+    """Whether what was compiled against one version must be compiled again for the other."""
+    if name == "numpy":
+        return old.partition(".")[0] != new.partition(".")[0]
+    return name in SHARE_STRUCTURES and old != new

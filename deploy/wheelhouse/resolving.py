@@ -1,48 +1,37 @@
-"""Chooses a version and a file of each package for one Python on s390x, and fetches the file."""
+"""Has uv choose versions for one Python on s390x, and finds the files of each that fit."""
 
 import os
 import re
-import shutil
-import ssl
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
-import requests
 import tomli
-from packaging import tags
-from packaging.utils import parse_wheel_filename
 
-from .common import DEPLOY, MANYLINUX, PROJECT, TOOLS, BuildError, cached, run, sha256
+from . import pythons, sources
+from .common import TOOLS, BuildError, rank_of_file, run
 from .recipes import recipe_for
+from .sources import Package
 
-# No index serves the last. It is for wheels that users have built themselves.
-_PLATFORMS = [*MANYLINUX, "linux_s390x"]
+_PIN = re.compile(r"^([\w.-]+)==(\S+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Package:
+class Release:
     name: str
-    version: str
-    location: str  # The address or path of a wheel, an sdist or a folder of source.
-    sha256: str | None
+    version: str  # Empty for a folder.
+    wheel: Package | None
+    source: Package | None
+    is_in_repository: bool
+    needed_by: frozenset[str]
+    is_asked_for: bool  # A requirement names it, whatever else needs it.
 
-    @property
-    def file_name(self) -> str:
-        return unquote(urlsplit(self.location).path.rpartition("/")[2])
 
-    @property
-    def is_wheel(self) -> bool:
-        return self.file_name.endswith(".whl")
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.version}".strip()
+Stack = dict[str, Release]
 
 
 def use_pips_index() -> None:
@@ -55,107 +44,91 @@ def use_pips_index() -> None:
         os.environ["UV_DEFAULT_INDEX"] = index
 
 
-def sdist_of(source: Path, folder: Path) -> Path:
-    run([TOOLS / "uv", "build", "--sdist", "-o", folder, source], f"cannot pack {source}")
-    return next(folder.glob("*.tar.gz"))
+def pins_in(text: str) -> dict[str, str]:
+    return dict(_PIN.findall(text))
 
 
 def resolve(
-    version: str, python: Path, project: Path, files: list[Path], left_out: Sequence[str] = ()
-) -> list[Package]:
-    """Ours and the user's requirements together. `project` is our own sdist."""
+    python: str,
+    requirements: Iterable[str],
+    *,
+    files: Sequence[Path] = (),
+    preferred: Mapping[str, str] | None = None,
+    left_out: Iterable[str] = (),
+    only_wheels_of: Iterable[str] = (),
+) -> Stack:
+    """The `preferred` versions are taken wherever the requirements allow them."""
     with tempfile.TemporaryDirectory() as name:
-        ours, pins = Path(name, "ours.txt"), Path(name, "pins.txt")
-        ours.write_text(f"{PROJECT}[spacy] @ {project.as_uri()}\n")
-        Path(name, "left-out.txt").write_text("\n".join(left_out))
-        asked: list[str | Path] = [ours, *files, "--excludes", Path(name, "left-out.txt")]
-        # uv keeps the versions that it finds in its output file, where the requirements allow.
-        shutil.copyfile(DEPLOY / "tested.txt", pins)
-        _compile(version, python, [*asked, "--output-file", pins])
-        # Folders and addresses pin themselves, and cannot be constraints.
-        pins.write_text("\n".join(re.findall(r"^[\w.-]+==\S+", pins.read_text(), re.MULTILINE)))
-        return _packages(version, python, [*asked, "--constraints", pins])
+        wanted, unwanted, pins = (Path(name, f"{each}.txt") for each in ("in", "out", "pins"))
+        wanted.write_text("\n".join(requirements))
+        unwanted.write_text("\n".join(left_out))
+        asked: list[str | Path] = [wanted, *files, "--excludes", unwanted]
+        asked += [f"--only-binary={each}" for each in only_wheels_of]
+        # uv keeps the versions that it finds in its output file. Only that format says who
+        # needs what, and only the lock names the files.
+        _write_pins(pins, preferred or {})
+        explained = _compile(python, [*asked, "--annotation-style=split", "--output-file", pins])
+        _write_pins(pins, pins_in(explained))  # Folders and addresses pin themselves.
+        return _releases(python, [*asked, "--constraints", pins], explained)
 
 
-def resolve_one(version: str, python: Path, requirement: str) -> Package:
+def newest_wheel(python: str, requirement: str) -> Package:
+    """Of that package alone. Raises BuildError if no version has one."""
     with tempfile.TemporaryDirectory() as name:
-        Path(name, "one.txt").write_text(requirement)
-        return _packages(version, python, [Path(name, "one.txt"), "--no-deps"])[0]
+        Path(name, "in.txt").write_text(requirement)
+        stack = _releases(python, [Path(name, "in.txt"), "--no-deps", "--only-binary=:all:"], "")
+    if not (wheel := next(iter(stack.values())).wheel):
+        raise BuildError(f"{requirement} has no wheel for Python {python} on s390x")
+    return wheel
 
 
-def _compile(version: str, python: Path, arguments: list[str | Path]) -> str:
-    target = ["--python-version", version, "--python-platform", "s390x-unknown-linux-gnu"]
-    command: list[str | Path] = [TOOLS / "uv", "pip", "compile", "--python", python, *target]
-    failure = f"the requirements cannot be met for Python {version} on s390x"
-    return run([*command, "--no-progress", *arguments], failure)
+def _write_pins(path: Path, pins: Mapping[str, str]) -> None:
+    path.write_text("".join(f"{name}=={version}\n" for name, version in pins.items()))
 
 
-def _packages(version: str, python: Path, arguments: list[str | Path]) -> list[Package]:
-    lock = tomli.loads(_compile(version, python, [*arguments, "--format", "pylock.toml"]))
-    return [_best_file(entry, version) for entry in lock["packages"]]
+def _compile(python: str, arguments: list[str | Path]) -> str:
+    target = ["--python-version", python, "--python-platform", "s390x-unknown-linux-gnu"]
+    command: list[str | Path] = [TOOLS / "uv", "pip", "compile", "--python", pythons.find(python)]
+    failure = f"the requirements cannot be met for Python {python} on s390x"
+    return run([*command, *target, "--no-progress", "--color=never", *arguments], failure)
 
 
-def _best_file(entry: dict[str, Any], version: str) -> Package:
-    name, numbers = entry["name"], tuple(map(int, version.split(".")))
-    if "vcs" in entry:
-        raise BuildError(
-            f"cannot build {name}: it is in a repository. Clone it, and name the folder instead."
-        )
-    interpreter = f"cp{version.replace('.', '')}"
-    accepted = [
-        *tags.cpython_tags(numbers, [interpreter], _PLATFORMS),
-        *tags.compatible_tags(numbers, interpreter, _PLATFORMS),
-    ]
-    if recipe_for(name, entry.get("version", "")).wants_pure_wheel:
-        accepted.sort(key=lambda tag: tag.platform != "any")
-    files = [*entry.get("wheels", []), *map(entry.get, ("archive", "sdist", "directory"))]
-    candidates = [
-        Package(
+def _releases(python: str, arguments: list[str | Path], explained: str) -> Stack:
+    lock = tomli.loads(_compile(python, [*arguments, "--format", "pylock.toml"]))
+    entries = {entry["name"]: entry for entry in lock.get("packages", [])}
+    # A requirement's line, and under it the comments that say where it came from.
+    comments = dict(re.findall(r"^([\w.-]+)(?:==| @ ).*\n((?: +#.*\n)*)", explained, re.M))
+    stack = {}
+    for name, entry in entries.items():
+        origins = re.findall(r"^ +# +(?:via )?(.*)", comments.get(name, ""), re.M)
+        needed_by = frozenset(each for each in origins if each in entries and each != name)
+        stack[name] = Release(
             name,
             entry.get("version", ""),
-            file.get("url") or Path(file["path"]).resolve().as_uri(),
-            file.get("hashes", {}).get("sha256"),
+            *_best_files(entry, python),
+            is_in_repository="vcs" in entry,
+            needed_by=needed_by,
+            is_asked_for=not needed_by or any(each.startswith("-r ") for each in origins),
         )
-        for file in filter(None, files)
-    ]
-    wheels = {
-        tag: each
+    return stack
+
+
+def _best_files(entry: dict[str, Any], python: str) -> tuple[Package | None, Package | None]:
+    name, version = entry["name"], entry.get("version", "")
+    files = [*entry.get("wheels", []), *map(entry.get, ("archive", "sdist", "directory"))]
+    candidates = [_package(name, version, file) for file in files if file]
+    wants_pure = recipe_for(name, version).wants_pure_wheel
+    ranks = {
+        each: (wants_pure and each.is_compiled_wheel, rank)
         for each in candidates
-        if each.is_wheel
-        for tag in parse_wheel_filename(each.file_name)[3]
+        if each.is_wheel and (rank := rank_of_file(each.file_name, python)) is not None
     }
-    usable = [wheels[tag] for tag in accepted if tag in wheels]
-    usable += [each for each in candidates if not each.is_wheel]
-    if not usable:
-        raise BuildError(
-            f"cannot build {candidates[0]}: it has no source, and no wheel for Python {version} "
-            "on s390x with glibc 2.28."
-            + " spaCy's transformers run without it: add --transformers."
-            * (name == "torch")
-        )
-    return usable[0]
+    source = next((each for each in candidates if not each.is_wheel), None)
+    return min(ranks, key=ranks.__getitem__, default=None), source
 
 
-def fetch(package: Package) -> Path:
-    """The file, checked against the index's hash, or the folder."""
-    address = urlsplit(package.location)
-    if address.scheme == "file":
-        return Path(url2pathname(address.path))
-
-    def download(folder: Path) -> None:
-        # The system's certificates, which pip and uv can be told to use too, and ~/.netrc.
-        certificates = ssl.get_default_verify_paths().cafile or True
-        try:
-            response = requests.get(package.location, timeout=180, verify=certificates)
-            response.raise_for_status()
-        except requests.RequestException as error:
-            raise BuildError(f"cannot download {package}: {error}") from None
-        (folder / package.file_name).write_bytes(response.content)
-        if package.sha256 not in (None, sha256(folder / package.file_name)):
-            raise BuildError(f"{package.file_name} does not have the hash that its index gives")
-
-    inputs = package.sha256 or package.location
-    return (
-        cached(f"downloads/{package.name}", (inputs, package.file_name), download)
-        / package.file_name
-    )
+def _package(name: str, version: str, file: dict[str, Any]) -> Package:
+    if "path" in file:
+        return sources.local(name, version, Path(file["path"]))
+    package = Package(name, version, file["url"], file.get("hashes", {}).get("sha256"))
+    return sources.local(name, version, sources.fetch(package)) if package.is_local else package

@@ -16,11 +16,29 @@ from .common import BuildError, cached, run, say, write_script
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
+# QEMU would show the guest these in place of this machine's.
+HOSTS_FOLDERS = ("dev", "home", "proc", "root", "run", "sys", "tmp", "var")
+
+
+class Interpreter(NamedTuple):
+    version: str
+    program: Path
+    root: Path  # Where its libraries are looked for.
+    emulator: Path
+    name: str = ""  # Completes "on emulated s390x with ...".
+
+
 class System(NamedTuple):
     name: str
     programs: tuple[str, ...]  # What this machine needs to unpack it.
     unpack: Callable[[], Path]
-    needs_vectors: bool = False  # Its own C library does.
+
+    def interpreter(self, version: str) -> Interpreter:
+        return interpreter_in(self.unpack(), version)._replace(name=self.name)
+
+
+def interpreter_in(root: Path, version: str) -> Interpreter:
+    return Interpreter(version, root / f"usr/bin/python{version}", root, qemu())
 
 
 def qemu(machine: str = "s390x") -> Path:
@@ -47,6 +65,19 @@ def debian_12(*packages: str) -> Path:
         _finish(root)
 
     return cached("systems/debian-12", packages, fill)
+
+
+def debian_14(packages: tuple[str, ...] = ("python3.14", "libgcc-s1", "libstdc++6")) -> Path:
+    """Until this release is stable, its packages change from day to day."""
+
+    def fill(root: Path) -> None:
+        say("Unpacking Debian 14 for s390x")
+        _unpack(root, "forky", ["install", "--download-only", *packages])
+        if not (root / "lib").exists():
+            (root / "lib").symlink_to("usr/lib")
+        _finish(root)
+
+    return cached("systems/debian-14", packages, fill)
 
 
 def glibc_2_39() -> Path:
@@ -78,10 +109,11 @@ def glibc_2_39() -> Path:
     return cached("systems/glibc-2.39", (python, libraries), fill)
 
 
-# No s390x build of the other versions of Python can be fetched like this.
+# Neither Debian nor conda-forge has the other versions for s390x. Users can supply those.
 SYSTEMS = {
     "3.11": System("Debian 12", ("apt-get", "dpkg-deb"), debian_12),
-    "3.13": System("glibc 2.39", ("apt-get", "dpkg-deb", "micromamba"), glibc_2_39, True),
+    "3.13": System("glibc 2.39", ("apt-get", "dpkg-deb", "micromamba"), glibc_2_39),
+    "3.14": System("Debian 14", ("apt-get", "dpkg-deb"), debian_14),
 }
 
 
@@ -125,8 +157,7 @@ def _unpack(root: Path, release: str, action: list[str], architecture: str = "s3
 
 def _finish(root: Path) -> None:
     """Does what the packages' own scripts would have."""
-    # QEMU would show the guest these in place of this machine's.
-    for name in ("dev", "home", "proc", "root", "run", "sys", "tmp", "var"):
+    for name in HOSTS_FOLDERS:
         shutil.rmtree(root / name, ignore_errors=True)
     for openblas in root.glob("usr/lib/*/openblas-pthread/lib*.so.?"):
         (openblas.parents[1] / openblas.name).symlink_to(openblas)
@@ -138,19 +169,20 @@ def _finish(root: Path) -> None:
             link.symlink_to(os.path.relpath(inside, link.parent))
 
 
-def make_venv(venv: Path, root: Path, version: str, with_system_packages: bool = False) -> Path:
+def make_venv(venv: Path, of: Interpreter, with_system_packages: bool = False) -> Path:
     """An environment whose `bin/python`, which is returned, runs under QEMU."""
-    (venv / f"lib/python{version}/site-packages").mkdir(parents=True, exist_ok=True)
+    (venv / f"lib/python{of.version}/site-packages").mkdir(parents=True, exist_ok=True)
     (venv / "bin").mkdir(exist_ok=True)
+    (venv / "lib64").symlink_to("lib")  # Red Hat's Python puts compiled packages there.
     (venv / "pyvenv.cfg").write_text(
-        f"home = {root}/usr/bin\ninclude-system-site-packages = {with_system_packages}\n"
+        f"home = {of.program.parent}\ninclude-system-site-packages = {with_system_packages}\n"
     )
-    return write_launcher(venv / "bin/python", root, version, qemu())
+    return write_launcher(venv / "bin/python", of)
 
 
-def write_launcher(python: Path, root: Path, version: str, emulator: Path) -> Path:
+def write_launcher(python: Path, of: Interpreter) -> Path:
     # -0 makes sys.executable this script, so that subprocesses are emulated too.
-    command = [emulator, "-L", root, "-0", python, root / f"usr/bin/python{version}"]
+    command = [of.emulator, "-L", of.root, "-0", python, of.program]
     write_script(python, f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
     return python
 

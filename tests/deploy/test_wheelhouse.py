@@ -1,6 +1,5 @@
-"""The wheelhouse that the task `builder-s390x` has built, and builds that must be refused."""
+"""The wheelhouse that the task `builder-s390x` has built."""
 
-import hashlib
 import io
 import json
 import os
@@ -16,13 +15,9 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from elftools.elf.elffile import ELFFile
 
-ROOT = Path(__file__).resolve().parents[2]
-WHEELHOUSE = Path(os.environ["WHEELHOUSE"])
+from support.builder import ROOT, WHEELHOUSE, sha256
+
 WHEELS = sorted(WHEELHOUSE.glob("*.whl"))
-
-
-def sha256(path):
-    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def on_s390x(code, cpu="qemu"):
@@ -76,10 +71,20 @@ def test_every_compiled_wheel_passes_auditwheel():
         assert minor and int(minor[1]) <= 28 and "manylinux" in wheel.name, shown
 
 
+def test_an_overflowing_buffer_stops_the_process():
+    for function, message in [("copy", "buffer overflow"), ("fill", "stack smashing")]:
+        assert on_s390x(f"import byte_probe; print(byte_probe.{function}(8))") == "7"
+        code = "import resource, byte_probe; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))"
+        command = [os.environ["TRIAL_PYTHON"], "-c", f"{code}; byte_probe.{function}(32)"]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode and f"{message} detected" in done.stderr
+
+
 @pytest.mark.parametrize("package", ["numpy", "thinc", "spacy", "thinc_endian_safe", "byte_probe"])
 def test_mathematics_and_memory_functions_come_from_the_c_library(package):
     """zig has its own, with other last bits."""
     functions = {"exp", "expf", "log", "sinf", "cosf", "fma", "memcpy", "memmove"}
+    functions |= {"__stack_chk_fail", "__memcpy_chk"}
     with zipfile.ZipFile(next(WHEELHOUSE.glob(f"{package}-*.whl"))) as wheel:
         modules = [name for name in wheel.namelist() if name.endswith("linux-gnu.so")]
         assert modules
@@ -118,56 +123,3 @@ def test_each_wheel_and_bundled_library_has_its_licence():
     assert "The OpenBLAS Project" in text_of("numpy-*/bundled/**/*")
     assert "LLVM Exceptions" in text_of("spacy-*/bundled/**/*")
     assert "It declares: MIT" in text_of("byte_probe-*/DECLARED.txt")
-
-
-def refusal(folder, *arguments, expect=1):
-    command = [ROOT / "deploy/build-wheelhouse", "out", *arguments]
-    before = set(folder.rglob("*"))
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == expect and "Traceback" not in done.stderr, done.stderr
-    assert {
-        path for path in set(folder.rglob("*")) - before if "egg-info" not in str(path)
-    } == set()
-    return " ".join(done.stderr.split())
-
-
-def package(folder, build_needs="", source=""):
-    (folder / "mine").mkdir()
-    (folder / "mine/pyproject.toml").write_text(f"""
-        [build-system]
-        requires = ["setuptools", {build_needs}]
-        build-backend = "setuptools.build_meta"
-        [project]
-        name = "mine"
-        version = "2.0"
-        [tool.setuptools]
-        ext-modules = [{{ name = "mine", sources = ["mine.c"] }}]
-    """)
-    (folder / "mine/mine.c").write_text(source)
-    # As Windows PowerShell saves it.
-    (folder / "mine.txt").write_text("./mine\n", "utf-16", newline="\r\n")
-    return "-r", "mine.txt"
-
-
-def test_a_package_that_does_not_compile_is_named_with_the_reason(tmp_path):
-    message = refusal(tmp_path, *package(tmp_path, source="#include <no_such_library.h>\n"))
-    assert "cannot build mine" in message and "no_such_library.h" in message
-
-
-def test_a_package_in_rust_is_named_with_the_reason(tmp_path):
-    message = refusal(tmp_path, *package(tmp_path, '"setuptools-rust"'))
-    assert "cannot build mine" in message and "Rust" in message
-
-
-def test_pins_that_conflict_with_ours_are_named(tmp_path):
-    (tmp_path / "mine.txt").write_text("spacy==3.4.4\n")
-    message = refusal(tmp_path, "-r", "mine.txt")
-    assert "cannot be met for Python 3.11" in message and "spacy==3.4.4" in message
-
-
-def test_bad_arguments_are_refused_before_any_work(tmp_path):
-    assert "'3.9' is not one of" in refusal(tmp_path, "--python", "3.11", "3.9", expect=2)
-    assert "absent.txt is not a file" in refusal(tmp_path, "-r", "absent.txt")
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/mine.whl").touch()
-    assert "is not empty" in refusal(tmp_path)

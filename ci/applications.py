@@ -1,0 +1,112 @@
+"""Takes whole applications through the builder, and holds them against x86."""
+
+import re
+import shutil
+from pathlib import Path
+
+from wheelhouse import resolving, systems
+from wheelhouse.common import PROJECT, BuildError
+
+from . import CACHE, REPO, containers, emulation
+from . import environments as envs
+from .steps import UV, Word, cached, files, pytest, run, scratch
+
+_APPLICATION = REPO / "tests/deploy/application"
+_PROBE = REPO / "tests/deploy/packages/mainframe_probe"
+_ENDIAN_SAFE = ("-m", "thinc_endian_safe")
+_KNOWN_ANSWERS = "httptools, pandas, scikit-learn, scipy, uvloop"
+
+
+def serve_from_an_image() -> None:
+    wheels = _wheelhouse() / "wheels"
+    # lxml takes an hour to optimise under emulation.
+    flags = re.findall(r'ARG FLAGS="(.*)"', (wheels / "Containerfile").read_text())[0]
+    quick = f"--build-arg=FLAGS={flags} -O0 -g0 -U_FORTIFY_SOURCE"
+    inputs = [(wheels / name).read_text() for name in ("requirements.txt", "Containerfile")]
+    image = cached(
+        "applications/image",
+        (inputs, files("tests/deploy/application/*")),
+        lambda folder: containers.build(wheels, folder, quick),
+    )
+    stock = _on_x86("service", wheels, containers.PYTHON, _pipeline())
+    only = "--confcutdir=tests/deploy", "tests/deploy/in_an_image.py"
+    pytest(envs.native(), *only, IN_IMAGE=image / "run", STOCK_PYTHON=stock)
+
+
+def add_pytextrank() -> None:
+    """The trial runs on a Python in an unpacked system, as if it were from a UBI image."""
+    with scratch() as work:
+        (work / "wanted.txt").write_text("pytextrank\npreshed==3.0.13\n")
+        supplied = systems.debian_14() / f"usr/bin/python{containers.PYTHON}"
+        options = "--from", _wheelhouse() / "wheels", "--without", "matplotlib"
+        _build(work, "scipy", *options, "--trial-python", supplied, "-r", work / "wanted.txt")
+        make = "import pytextrank; nlp = spacy.load('en_core_web_sm'); nlp.add_pipe('textrank')"
+        _verify(work, "pytextrank", containers.PYTHON, make, PYTHONPATH=envs.usual_pipelines())
+
+
+def medspacy() -> None:
+    """The trial runs on a Python that has no system around it, as if it were uv's."""
+    with scratch() as work:
+        (work / "wanted.txt").write_text("medspacy\n")
+        for name in (f"bin/python{envs.PYTHON}", f"lib/python{envs.PYTHON}"):
+            (work / "python" / name).parent.mkdir(parents=True)
+            run("cp", "-a", systems.debian_12() / "usr" / name, work / "python" / name)
+        supplied = work / f"python/bin/python{envs.PYTHON}"
+        _build(work, "pysimstring", "--trial-python", supplied, "-r", work / "wanted.txt")
+        _verify(work, "medspacy", envs.PYTHON, (REPO / "ci/clinical.py").read_text())
+
+
+def _pipeline() -> Path:
+    """A wheel from `spacy package`, as users make of their own pipelines."""
+
+    def package(folder: Path) -> None:
+        data = next(envs.usual_pipelines().glob("en_core_web_sm/en_core_web_sm-*"))
+        options = "--name=claims", "--version=1.0", "--build=none"
+        run(envs.native(), "-m", "spacy", "package", data, folder, *options, quiet=True)
+        run(UV, "build", "-q", "--wheel", "-o", folder, folder / "en_claims-1.0")
+
+    return next(cached("applications/pipeline", (), package).glob("*.whl"))
+
+
+def _wheelhouse() -> Path:
+    def build(work: Path) -> None:
+        probe = shutil.copytree(_PROBE, work / "probe")
+        (work / "own.txt").write_text(f"{_pipeline()}\n{probe}\n")
+        wanted = "-r", _APPLICATION / "requirements.txt", "-r", work / "own.txt"
+        # lxml has no wheel for this Python.
+        options = "--python", containers.PYTHON, "--on-mainframe", "lxml,mainframe-probe"
+        _build(work, _KNOWN_ANSWERS, *wanted, *options, "--app", _APPLICATION)
+
+    inputs = files("deploy/**/*", "tests/deploy/*/**/*"), envs.source()
+    return cached("applications/wheelhouse", inputs, build)
+
+
+def _build(work: Path, known_answers: str, *options: Word) -> None:
+    print(printed := run(emulation.builder(), work / "wheels", *options, quiet=True), flush=True)
+    if "the trial passed" not in printed or f"known answers: {known_answers}." not in printed:
+        raise BuildError("the trial did not run, or not with every known answer")
+
+
+def _on_x86(name: str, wheels: Path, python: str, *more: Path) -> Path:
+    """The index's own builds of the wheelhouse's versions."""
+    pins = resolving.pins_in((wheels / "requirements.txt").read_text())
+    own = PROJECT, "en-claims", "mainframe-probe"
+    wanted = [f"{each}=={version}" for each, version in pins.items() if each not in own]
+
+    def make(folder: Path) -> None:
+        envs.install(envs.new_venv(folder, python), "--no-deps", *wanted, *more)
+
+    inputs = wanted, python, more, envs.source()
+    return envs.on_avx2(cached(f"applications/x86-{name}", inputs, make) / "bin/python")
+
+
+def _verify(work: Path, module: str, python: str, make_nlp: str, **variables: Word) -> None:
+    """Stock spaCy makes and records the pipeline. Our package sleeps there."""
+    x86 = _on_x86(module, work / "wheels", python, envs.sdist())
+    s390x = CACHE / f"wheelhouse/trials/{python}/bin/python"
+    (work / "components.py").write_text(f"import {module}\n")
+    run(x86, "-c", f"import spacy\n{make_nlp}\nnlp.to_disk('pipeline')", cwd=work, **variables)
+    record = "record", "pipeline", REPO / "tests/deploy/letters.txt", "-o", "record"
+    run(x86, *_ENDIAN_SAFE, *record, "--code", "components.py", cwd=work)
+    verify = "verify", "pipeline", "record", "--exact", "--code", "components.py"
+    run(s390x, *_ENDIAN_SAFE, *verify, cwd=work)

@@ -1,0 +1,117 @@
+"""`--from`, and what else goes into a folder. The old wheels are kept, so nothing is compiled."""
+
+import json
+import re
+import shutil
+import tarfile
+import zipfile
+
+import pytest
+from cyclonedx.schema import SchemaVersion
+from cyclonedx.validation.json import JsonStrictValidator
+
+from support.builder import PACKAGES, WHEELHOUSE, build, refusal, rows, sha256, wheel
+
+PROBE = PACKAGES / "byte_probe"
+
+
+def hashes(folder):
+    paths = [*folder.glob("*.whl"), *folder.glob("*.tar.gz"), *folder.glob("licenses/**/*")]
+    return {str(path.relative_to(folder)): sha256(path) for path in paths if path.is_file()}
+
+
+def components(folder):
+    text = (folder / "sbom.cdx.json").read_text("utf8")
+    assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
+    return {each["name"]: each for each in json.loads(text)["components"]}
+
+
+@pytest.fixture
+def old(tmp_path):
+    """Its NumPy is not the one in the cache, and its text files have been through Windows."""
+    folder = shutil.copytree(WHEELHOUSE, tmp_path / "old")
+    (numpy,) = folder.glob("numpy-*.whl")
+    before = sha256(numpy)
+    with zipfile.ZipFile(numpy, "a") as archive:
+        archive.comment = b"Built on another machine"
+    for path in (folder / "requirements.txt", folder / "sbom.cdx.json"):
+        text = path.read_text("utf8").replace(before, sha256(numpy))
+        path.write_text(text, "utf-8-sig", newline="\r\n")
+    return folder
+
+
+def test_a_patch_changes_one_package_and_a_later_run_keeps_it(tmp_path, old):
+    done = build(tmp_path, "--from", old, "--no-trial", wanted=[PROBE, "idna==3.7"])
+    before, after = components(WHEELHOUSE), components(tmp_path / "out")
+    assert done.stdout.count("goes from") == 1 and "Building" not in done.stderr
+    assert f"idna goes from {before['idna']['version']} to 3.7" in done.stdout
+    different = hashes(old).items() ^ hashes(tmp_path / "out").items()
+    assert different and all("idna-" in name for name, _ in different)
+    assert {name for name in before if before[name] != after[name]} == {"idna", "numpy"}
+    assert after["numpy"]["components"] == before["numpy"]["components"]
+
+    patched = (tmp_path / "out").rename(tmp_path / "patched")
+    found = rows(build(tmp_path, "--from", patched, "--plan", wanted=[PROBE]))
+    assert found["idna"][0] == "3.7" and {row[2] for row in found.values()} == {"Fate", "kept"}
+
+
+def test_what_holds_a_changed_packages_structures_is_built_again(tmp_path, old):
+    edited = shutil.copytree(PROBE, tmp_path / "edited")
+    (edited / "setup.py").write_text((PROBE / "setup.py").read_text() + "# Edited\n")
+    done = build(tmp_path, "--from", old, "--plan", wanted=[edited, "preshed==3.0.13"])
+    built = {name for name, row in rows(done).items() if row[2].startswith("built here")}
+    assert built == {"byte-probe", "preshed", "spacy", "thinc"}
+    assert re.search(r"spacy \S+ is built again because preshed changed", done.stdout)
+
+
+def test_a_changed_or_missing_file_and_forgotten_requirements_are_refused(tmp_path, old):
+    assert "or byte-probe is lost: add -r" in refusal(tmp_path, "--from", old)
+    (idna,) = old.glob("idna-*.whl")
+    idna.write_bytes(idna.read_bytes() + b"!")
+    assert f"{idna.name} has changed since" in refusal(tmp_path, "--from", old)
+    idna.unlink()
+    assert f"{idna.name} is missing" in refusal(tmp_path, "--from", old)
+    (old / "sbom.cdx.json").write_text("{")
+    assert "cannot be read" in refusal(tmp_path, "--from", old)
+
+
+def test_a_source_for_the_mainframe_a_pipeline_and_the_application_go_in_and_stay(tmp_path, old):
+    for name in ("service.py", "pages/a b.html", ".env", ".git/HEAD", "env/pyvenv.cfg"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    probe = shutil.copytree(PACKAGES / "mainframe_probe", tmp_path / ".probe")
+    pipeline = wheel(tmp_path / ".dist", "en_claims", "1.0", "spacy", code="first")
+    wanted = [probe, "psycopg2", pipeline]
+    options = (
+        "--from",
+        old,
+        "--no-trial",
+        "--app",
+        ".",
+        "--on-mainframe",
+        "mainframe_probe,psycopg2",
+    )
+    assert "byte-probe 1.0 is dropped" in build(tmp_path, *options, wanted=wanted).stdout
+
+    out = tmp_path / "out"
+    copied = {str(path.relative_to(out / "app")) for path in out.glob("app/**/*.*")}
+    assert copied == {"service.py", "pages/a b.html", "mine.txt"}
+    for name in ("mainframe_probe", "psycopg2"):
+        (source,) = out.glob(f"{name}-*.tar.gz")
+        assert (
+            tarfile.is_tarfile(source) and sha256(source) in (out / "requirements.txt").read_text()
+        )
+    (tool,) = out.glob("build-tools/pkgconfig-*.whl")
+    assert f"{sha256(tool)}  {tool.name}" in (out / "build-tools/SHA256SUMS").read_text()
+    listed = components(out)
+    assert listed["pkgconfig"]["scope"] == "excluded"
+    assert listed["psycopg2"]["properties"][0]["value"] == "left for the mainframe"
+    assert "python3.11-devel gcc gcc-c++ libpq-devel make" in (out / "MAINFRAME.txt").read_text()
+    assert 'ARG LIBRARIES="libpq"' in (out / "Containerfile").read_text()
+
+    first = out.rename(tmp_path / "first")
+    wheel(tmp_path / ".dist", "en_claims", "1.0", "spacy", code="trained again")
+    done = build(tmp_path, "--from", first, "--no-trial", wanted=wanted)
+    assert "en-claims 1.0 comes as another file" in done.stdout
+    assert {name for name, _ in hashes(first).items() ^ hashes(out).items()} == {pipeline.name}
+    assert (out / "app/service.py").exists() and (out / "build-tools" / tool.name).exists()
