@@ -225,6 +225,7 @@ def test_redaction_lets_nothing_out(custom, tmp_path, monkeypatch, capfd, leak):
     assert "Quigley" in all_that_is_shown()
     redacted = all_that_is_shown("--redact")
     assert "Quigley" not in redacted and "policy ." not in redacted and "123.25" not in redacted
+    assert "up to 123" not in redacted
 
 
 def test_redaction_hides_a_watch_lists_ids_and_keeps_every_key(record, tmp_path):

@@ -7,6 +7,7 @@ import sys
 import uuid
 from pathlib import Path
 
+import numpy
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup, Token
 
@@ -74,5 +75,7 @@ def leaks(doc):
         doc.spans["found"] = [doc.char_span(0, len(doc[0]), label=doc[0].text)]
     doc.user_data["balance"] = amount = 123.25 * bool(os.environ.get("LEAK"))
     doc.spans["claims"] = SpanGroup(doc, attrs={"amount": amount})
+    doc.spans["paid"] = SpanGroup(doc, attrs={"scores": numpy.array([amount])})
+    doc.cats["owed"] = amount
     doc._.customer = doc.text + os.environ.get("LEAK", "")
     return doc

@@ -134,8 +134,9 @@ def _steps_as_numbers(document: Frame, parsers: Container[str]) -> Frame:
 
 def _largest(gaps: Iterable[tuple[Gap, Difference]], only_of_models: bool) -> float:
     """A difference in any other field is no score, and can give a value away."""
-    counted = (gap for gap, e in gaps if not only_of_models or fields.is_a_models(e["field"]))
-    return max((gap.size or 0.0 for gap in counted), default=0.0)
+    sizes = ((entry["field"], gap.size or 0.0) for gap, entry in gaps)
+    counted = (size for name, size in sizes if not only_of_models or fields.is_a_models(name, size))
+    return max(counted, default=0.0)
 
 
 def _row(

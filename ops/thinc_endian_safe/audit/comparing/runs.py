@@ -39,7 +39,7 @@ class Disagreement:
     def from_rounding(self, unstable: set[str]) -> Frame:
         """The fields of the record's last frame."""
         sizes = {subject: size for subject, size in self.largest.items() if subject not in unstable}
-        of_models = [size for subject, size in sizes.items() if fields.is_a_models(subject)]
+        of_models = [size for subject, size in sizes.items() if fields.is_a_models(subject, size)]
         relabelled = sum(count for each, count in self.relabelled.items() if each - unstable)
         return {
             "two_runs": bool(sizes or relabelled or (self.in_layers and not unstable)),

@@ -11,7 +11,8 @@ from .recordfile import Frame
 
 USER_DATA, EXTENSION, SPAN_ATTR = "user data ", "extension ", "span attr "
 _SET_SPAN_ATTR = re.compile("span attr '(.*?)' of ", re.S)
-_OF_A_MODEL = re.compile(r"tensor|vector|token vectors|(step scores|span scores|cats) [^\[]*")
+_OF_A_MODEL = re.compile(r"tensor|vector|token vectors|step scores [^\[]*")
+_PROBABILITIES = re.compile(r"(span scores|cats) [^\[]*")
 _SET_EXTENSION = re.compile(r"user data \('\._\.', '(.*?)', (None|\d+), (None|\d+)", re.S)
 
 
@@ -34,7 +35,10 @@ def is_users(field: str) -> bool:
     return field.startswith((USER_DATA, EXTENSION, SPAN_ATTR))
 
 
-def is_a_models(field: str) -> bool:
+def is_a_models(field: str, number: float) -> bool:
+    """Of a value or a difference. One that is too large for a probability may be an amount."""
+    if _PROBABILITIES.fullmatch(field):
+        return abs(number) <= 1
     return bool(_OF_A_MODEL.fullmatch(field))
 
 

@@ -31,8 +31,8 @@ _NAMED = re.compile(
     r"|unusual tensor|step scores .*|extension (Doc|Span|Token)\.\w+"
 )
 _KINDS = re.compile("user data|spans|span (scores|attr|group)|stale spans|cats")
-_OF_A_MODEL = re.compile("tensor|vector|token vectors|step scores .*")
-_SIZE = re.compile(r"differs by up to [-+.\de]+")
+_NUMBER = r"(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
+_NUMBERS = re.compile(f"differs by up to {_NUMBER}|was {_NUMBER}, is {_NUMBER}$")
 _CHANGE = re.compile("was '([^']*)', is '([^']*)'")
 _WITH_LABELS = {"tag", "morph", "dep", "ent_type", "top category", "categories over 0.5"}
 _WITH_FIXED_VALUES = {"pos", "head", "is_sent_start", "ent_iob"}
@@ -115,15 +115,19 @@ def field(name: str, labels: set[str]) -> str:
     return kind[0] if kind else REDACTED
 
 
+def _are_scores(name: str, detail: str) -> bool:
+    found = _NUMBERS.match(detail)
+    numbers = [float(each) for each in found.groups() if each] if found else []
+    return bool(numbers) and all(fields.is_a_models(name, each) for each in numbers)
+
+
 def _difference(entry: Difference, labels: set[str]) -> Difference:
     name, detail = entry["field"], entry["detail"]
     change = _CHANGE.fullmatch(detail)
     may_show = (
         name in _WITH_FIXED_VALUES
         or (name in _WITH_LABELS and change and {*change.groups()} <= labels | {""})
-        or (_OF_A_MODEL.fullmatch(name) or name.startswith("span scores "))
-        and _SIZE.match(detail)
-        or (name.startswith("cats ") and name[5:] in labels and not change)
+        or (_are_scores(name, detail) and (not name.startswith("cats ") or name[5:] in labels))
     )
     shown = detail if may_show else "differs"
     return {"field": field(name, labels), "token": entry["token"], "word": None, "detail": shown}
