@@ -52,10 +52,10 @@ def tests_s390x(*arguments: str) -> None:
     if arguments:
         pytest(emulation.usual(), *arguments)
     else:
-        _test_on_s390x("not slow_on_s390x")
+        _test_on_s390x("not slow_on_s390x", "tests/test_known_answers.py")
 
 
-def _test_on_s390x(marks: str) -> None:
+def _test_on_s390x(marks: str, *with_numpy1: str) -> None:
     native, usual, numpy1 = envs.native(), emulation.usual(), emulation.numpy1()
     hosts = {
         "STOCK_PYTHON": envs.reference(),
@@ -63,13 +63,10 @@ def _test_on_s390x(marks: str) -> None:
         "S390X_PYTHON": usual,
         "S390X_NUMPY1_PYTHON": numpy1,
     }
-    with_numpy1 = ["kernels", "weights", "test_known_answers.py", "hooks/test_similarity.py"]
-    without = "not (released_pipelines or test_threads)"  # Slow, and run with NumPy 2 already.
-    with_numpy1 = [*(f"tests/{each}" for each in with_numpy1), "-k", without]
     side_by_side(
         partial(pytest, usual, "-m", marks, hold_output=True),
         partial(pytest, native, "-m", marks, "tests/exchange", hold_output=True, **hosts),
-        partial(pytest, numpy1, "-m", marks, *with_numpy1, hold_output=True),
+        partial(pytest, numpy1, *with_numpy1, hold_output=True),
         at_once=3,  # One that waited for a core would end alone, with the others idle.
     )
 
@@ -98,8 +95,10 @@ def builder_s390x(*options: str) -> None:
         with scratch() as work:
             _test_builder(work, options)
 
-    inputs = "deploy/**/*", "tests/deploy/**/*", "tests/support/builder.py", "pyproject.toml"
-    cached("builder-passed", (options, files(*inputs, *envs.COMPILED_SOURCE)), build_and_test)
+    tests = files("tests/deploy/**/*", "tests/support/builder.py")
+    tests |= files("docs/how-to/deploy.md", "docs/how-to/packages.md")
+    tested = files("deploy/**/*", *envs.COMPILED_SOURCE, "pyproject.toml")
+    cached("builder-passed", (options, tests, tested), build_and_test)
 
 
 def _test_builder(work: Path, options: tuple[str, ...]) -> None:
@@ -172,7 +171,7 @@ def compilers() -> None:
             kernels.check_known_answers(driver.name, kernel_set, *qemu, driver)
 
 
-@task("gate")
+@task("nightly")
 def packaging() -> None:
     """Installs the sdist, the wheel and the last commit's git URL, and runs `check` in each."""
     with scratch() as work:
@@ -219,9 +218,11 @@ def upstream_native() -> None:
 
 @task("nightly")
 def slow_s390x() -> None:
-    """The tests that are marked `slow_on_s390x`, on emulated s390x."""
+    """On emulated s390x, the tests that are marked `slow_on_s390x`, and most of NumPy 1's."""
+    numpy1 = "tests/kernels", "tests/weights", "tests/hooks/test_similarity.py"
+    without = "-k", "not (released_pipelines or test_threads)"  # Slow, and run with NumPy 2.
     plugins = partial(pytest, emulation.plugins(), "tests/plugins", "-m", "slow_on_s390x")
-    side_by_side(partial(_test_on_s390x, "slow_on_s390x"), plugins)
+    side_by_side(partial(_test_on_s390x, "slow_on_s390x", *numpy1, *without), plugins)
 
 
 @task("nightly")

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 from wheelhouse import resolving, systems
@@ -36,12 +37,11 @@ def serve_from_an_image() -> None:
 def add_pytextrank() -> None:
     """The trial runs on a Python in an unpacked system, as if it were from a UBI image."""
     with scratch() as work:
-        (work / "wanted.txt").write_text("pytextrank\npreshed==3.0.13\n")
+        (work / "wanted.txt").write_text("pytextrank\n")
         supplied = systems.debian_14() / f"usr/bin/python{containers.PYTHON}"
         options = "--from", _wheelhouse() / "wheels", "--without", "matplotlib"
         _build(work, "scipy", *options, "--trial-python", supplied, "-r", work / "wanted.txt")
-        make = "import pytextrank; nlp = spacy.load('en_core_web_sm'); nlp.add_pipe('textrank')"
-        _verify(work, "pytextrank", containers.PYTHON, make, PYTHONPATH=envs.usual_pipelines())
+        _verify(work, "ranked", containers.PYTHON)
 
 
 def medspacy() -> None:
@@ -53,7 +53,7 @@ def medspacy() -> None:
             run("cp", "-a", systems.debian_12() / "usr" / name, work / "python" / name)
         supplied = work / f"python/bin/python{envs.PYTHON}"
         _build(work, "pysimstring", "--trial-python", supplied, "-r", work / "wanted.txt")
-        _verify(work, "medspacy", envs.PYTHON, (REPO / "ci/clinical.py").read_text())
+        _verify(work, "clinical", envs.PYTHON)
 
 
 def _pipeline() -> Path:
@@ -100,13 +100,13 @@ def _on_x86(name: str, wheels: Path, python: str, *more: Path) -> Path:
     return envs.on_avx2(cached(f"applications/x86-{name}", inputs, make) / "bin/python")
 
 
-def _verify(work: Path, module: str, python: str, make_nlp: str, **variables: Word) -> None:
-    """Stock spaCy makes and records the pipeline. Our package sleeps there."""
-    x86 = _on_x86(module, work / "wheels", python, envs.sdist())
+def _verify(work: Path, pipeline: str, python: str) -> None:
+    """Our package sleeps on x86, so stock spaCy's answers are recorded."""
+    x86 = _on_x86(pipeline, work / "wheels", python, envs.sdist())
     s390x = CACHE / f"wheelhouse/trials/{python}/bin/python"
-    (work / "components.py").write_text(f"import {module}\n")
-    run(x86, "-c", f"import spacy\n{make_nlp}\nnlp.to_disk('pipeline')", cwd=work, **variables)
-    record = "record", "pipeline", REPO / "tests/deploy/letters.txt", "-o", "record"
-    run(x86, *_ENDIAN_SAFE, *record, "--code", "components.py", cwd=work)
-    verify = "verify", "pipeline", "record", "--exact", "--code", "components.py"
-    run(s390x, *_ENDIAN_SAFE, *verify, cwd=work)
+    shutil.copytree(REPO / "tests/deploy/pipelines" / pipeline, work / pipeline)
+    (work / f"{pipeline}-1.0.dist-info").mkdir()
+    (work / f"{pipeline}-1.0.dist-info/METADATA").write_text(f"Name: {pipeline}\nVersion: 1.0\n")
+    there = partial(run, cwd=work, PYTHONPATH=f"{work}:{envs.usual_pipelines()}")
+    there(x86, *_ENDIAN_SAFE, "record", pipeline, REPO / "tests/deploy/letters.txt", "-o", "record")
+    there(s390x, *_ENDIAN_SAFE, "verify", pipeline, "record", "--exact")

@@ -61,6 +61,8 @@ def _base() -> Path:
         (root / "tmp").mkdir()
         (root / "tmp").chmod(0o1777)
         write_script(root / "usr/bin/microdnf", _MICRODNF)
+        # Debian's pip does not start without these, even where it fetches nothing.
+        shutil.copytree("/etc/ssl/certs", root / "etc/ssl/certs", dirs_exist_ok=True)
         # Byte code is slow to make under emulation, so this machine's Python makes it afterwards.
         (root / "etc/pip.conf").write_text("[install]\ncompile = no\n")
         (folder / "Containerfile").write_text("FROM scratch\nCOPY root /\n")

@@ -81,8 +81,9 @@ def test_the_commands_for_a_cluster_parse():
 def test_no_output_is_shown_that_is_never_compared():
     for page in OTHER_PAGES:
         shown = {each for each in examples(page) if each.shown}
-        # The task `service` sends that request.
-        assert {each for each in shown if "curl" not in each.code} <= set(runnable(page)), page
+        # The tasks `service` and `builder-s390x` run these.
+        elsewhere = {each for each in shown if re.match("curl|deploy/build-wheelhouse", each.code)}
+        assert shown - elsewhere <= set(runnable(page)), page
 
 
 def test_an_output_must_be_whole_and_in_order():

@@ -11,6 +11,7 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
 from support.builder import PACKAGES, WHEELHOUSE, build, refusal, rows, sha256, wheel
+from support.manual import DOCS, assert_shown, examples
 
 PROBE = PACKAGES / "byte_probe"
 
@@ -45,6 +46,8 @@ def test_a_patch_changes_one_package_and_a_later_run_keeps_it(tmp_path, old):
     before, after = components(WHEELHOUSE), components(tmp_path / "out")
     assert done.stdout.count("goes from") == 1 and "Building" not in done.stderr
     assert f"idna goes from {before['idna']['version']} to 3.7" in done.stdout
+    (example,) = (each for each in examples(DOCS / "how-to/deploy.md") if "--from" in each.code)
+    assert_shown(example.shown, done.stdout)
     different = hashes(old).items() ^ hashes(tmp_path / "out").items()
     assert different and all("idna-" in name for name, _ in different)
     assert {name for name in before if before[name] != after[name]} == {"idna", "numpy"}

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from support.builder import build, refusal, rows, sdist, source, wheel
+from support.manual import DOCS, assert_shown, examples
 
 S390X = "cp312-cp312-manylinux_2_28_s390x"
 
@@ -33,7 +34,8 @@ def planned(tmp_path_factory):
     wheel(index, "es_plots", "1.0", "es_never; extra == 'more'", "es_x86")
     wanted = ["--find-links index", "es_lagging", "es_pinned>=2", "es_left", "es_shell"]
     wanted += ["es_once_pure", "es_moves_ours", "es_plots[more]", source(folder, "mine")]
-    wanted += [source(folder, "rusty", '"setuptools-rust"'), "presidio-anonymizer", "uvloop"]
+    wanted += [source(folder, "rusty", '"setuptools-rust"'), "uvloop"]
+    wanted += ["presidio-anonymizer", "orjson", "pandas"]
     options = "--plan", "--python", "3.12", "--on-mainframe", "ES_Left"
     return build(folder, *options, wanted=wanted, expect=1)
 
@@ -71,6 +73,11 @@ def test_every_refusal_comes_at_once_with_one_remedy(planned):
     assert "cannot build rusty for Python 3.12: it is written in Rust" in planned.stderr
     assert "--on-mainframe cryptography,es-never,es-pinned,rusty\n" in planned.stderr
     assert "Python 3.11" not in planned.stderr
+
+
+def test_the_manual_shows_a_real_plan(planned):
+    (example,) = (each for each in examples(DOCS / "how-to/packages.md") if each.shown)
+    assert_shown(example.shown, planned.stdout + planned.stderr)
 
 
 def test_a_real_run_starts_with_the_plan_and_builds_nothing_if_it_refuses(tmp_path):
