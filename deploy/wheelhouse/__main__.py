@@ -49,7 +49,7 @@ def _plan(asked: Options, our_sdist: Path) -> list[Plan]:
         for name in sorted(asked.named_for_mainframe - names)
     ]
     if asked.old and not asked.requirements:
-        lost = {name for python in asked.pythons for name in asked.old.files(python)} - names
+        lost = {name for python in asked.pythons for name in asked.old.versions(python)} - names
         if lost:
             problems.append(f"--from needs your requirements too, or {min(lost)} is lost: add -r")
     if problems := problems + reporting.refusals(plans):

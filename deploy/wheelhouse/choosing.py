@@ -21,7 +21,7 @@ class Choice:
     stack: Stack
     # By name, the newer version that gave way to one with a wheel.
     passed_over: dict[str, str] = field(default_factory=dict)
-    # By name, the newest version that has a wheel, where the requirements rule that out.
+    # By name, the newest version that has a wheel, where other versions rule that out.
     out_of_reach: dict[str, str] = field(default_factory=dict)
 
 
@@ -47,7 +47,9 @@ def _choose(options: Options, python: str, project: Path) -> Choice:
     settled |= {name for name, release in first.items() if old.get(name) == release.version}
     open_names = [name for name in _without_wheel(first) - settled if _is_from_index(first, name)]
     with ThreadPoolExecutor(8) as pool:
-        newest = dict(zip(open_names, pool.map(partial(_newest_with_wheel, python), open_names)))
+        newest = dict(
+            zip(open_names, pool.map(partial(_newest_with_wheel, python, first), open_names))
+        )
 
     choice, as_wheels = Choice(first), list[str]()
     for name in sorted(filter(newest.get, newest)):
@@ -66,13 +68,12 @@ def _without_wheel(stack: Stack) -> set[str]:
 
 
 def _is_from_index(stack: Stack, name: str) -> bool:
-    source = stack[name].source
-    return not (stack[name].is_in_repository or (source and source.is_local))
+    return not (stack[name].is_in_repository or stack[name].is_direct)
 
 
-def _newest_with_wheel(python: str, name: str) -> str:
+def _newest_with_wheel(python: str, stack: Stack, name: str) -> str:
     try:
-        wheel = resolving.newest_wheel(python, name)
+        wheel = resolving.newest_wheel(python, name, stack.indexes)
     except BuildError:
         return ""
     # An old wheel without compiled code is of a different program, and not worth going back for.

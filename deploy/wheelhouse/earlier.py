@@ -55,9 +55,6 @@ class OldWheelhouse:
     def _read(self) -> None:
         text = (self.folder / "requirements.txt").read_text("utf-8-sig").replace("\\\n", " ")
         self.pythons = re.findall(r"3\.\d+", re.findall(r"^# For Python .*", text, re.M)[0])
-        self.without = " ".join(
-            re.findall(r"^# Install with --no-deps.*: (.*)", text, re.M)
-        ).split()
         pythons_by_hash = {
             digest: re.findall(r'python_version == "(.*?)"', line) or self.pythons
             for line in text.splitlines()

@@ -99,7 +99,7 @@ def build_tools(
     try:
         tools = resolving.resolve(
             python,
-            wanted,
+            [*stack.indexes, *wanted],
             preferred={**preferred, **versions},
             left_out=at_hand,
             only_wheels_of=[":all:"],

@@ -54,7 +54,7 @@ def read(words: list[str]) -> Options:
         requirements=given.requirement,
         with_transformers=given.transformers or bool(old and old.has_transformers),
         named_for_mainframe={canonicalize_name(name) for name in given.on_mainframe},
-        without={*map(canonicalize_name, given.without), *(old.without if old else ())},
+        without={canonicalize_name(name) for name in given.without},
         old=old,
         app=given.app or old_app,
         only_plan=given.plan,

@@ -73,6 +73,10 @@ class _Planner:
 
     def step(self, release: Release) -> Step:
         try:
+            if self._options.without and (package := release.wheel or release.source):
+                needed = sources.always_needed(sources.fetch(package), self._python)
+                for name in sorted(needed & self._options.without):
+                    raise BuildError(f"it cannot do without {name}.")
             if release.name in self._options.on_mainframe:
                 return self._left(release)
             return self._kept(release) or self._taken(release) or self._built(release)
@@ -81,7 +85,7 @@ class _Planner:
 
     def _same_old_file(self, release: Release, package: Package | None) -> OldFile | None:
         old = self._old.get(release.name)
-        if old and package and package.is_local:  # Its contents can change under one version.
+        if old and package and (package.is_local or release.is_direct):
             return old if package.sha256 in old.hashes else None
         return old if old and old.version == release.version else None
 
@@ -117,10 +121,6 @@ class _Planner:
             return None
         if self._options.with_transformers:
             relabelling.must_change(sources.fetch(wheel), wheel, self._python)
-        if self._options.without:
-            needed = sources.always_needed(sources.fetch(wheel), self._python)
-            for name in sorted(needed & self._options.without):
-                raise BuildError(f"it cannot do without {name}.")
         return Step(release, Fate.WHEEL, wheel, remark)
 
     def _built(self, release: Release) -> Step:
@@ -131,10 +131,14 @@ class _Planner:
         elif (needs := mainframe.needs_of(source, self._build_requirements(source))).why:
             remark = f"it {needs.why}. {needs.other_way}".strip()
             if version := self._choice.out_of_reach.get(release.name):
-                remark += f" Version {version} has a wheel, but the requirements rule it out."
-            return Step(release, Fate.REFUSED, remark=remark, can_be_left=True)
+                remark += f" Version {version} has a wheel, but other versions rule it out."
+            if is_ours := release.name in self._ours:
+                remark += f" {PROJECT} needs it as a wheel, so loosen the pins that choose it."
+            return Step(release, Fate.REFUSED, remark=remark, can_be_left=not is_ours)
         changed = self._changed_beneath(release.name)
         remark = f"because {' and '.join(changed)} changed" if changed else ""
+        if not changed and release.is_direct and release.name in self._old:
+            remark = "because its source is not known to be the same"
         return Step(release, Fate.BUILT, source, remark)
 
     def _left(self, release: Release) -> Step:

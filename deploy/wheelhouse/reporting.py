@@ -1,11 +1,12 @@
 """Puts a plan into words: its table, its refusals, and how it differs from an old wheelhouse."""
 
 import re
+from pathlib import Path
 
-from .common import PROJECT
+from .common import DEPLOY, PROJECT
 from .earlier import OldWheelhouse
 from .planning import Fate, Plan, Step
-from .resolving import Stack
+from .resolving import Release, Stack
 
 
 def table(plan: Plan) -> str:
@@ -13,7 +14,7 @@ def table(plan: Plan) -> str:
     for step in plan.steps:
         name, remark = step.release.name, step.remark.partition("\n")[0]
         chain = _brought_in_by(name, plan.stack)
-        origin = " > ".join(chain) or ("the builder" if name == PROJECT else "your requirements")
+        origin = " > ".join(chain) or _who_asked(step.release)
         rows.append((name, _version(step), origin, f"{step.fate.value}: {remark}".rstrip(": ")))
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
@@ -42,20 +43,18 @@ def remedy(names: set[str]) -> str:
 
 
 def changes(plan: Plan, old: OldWheelhouse) -> str:
-    before, lines = old.files(plan.python), []
+    before, lines = old.versions(plan.python), []
     for step in (each for each in plan.steps if not each.old):
         name, version = step.release.name, step.release.version
         if name not in before:
             lines.append(f"{name} {_version(step)} is new")
-        elif version not in ("", before[name].version):
-            lines.append(f"{name} goes from {before[name].version} to {version}")
+        elif version not in ("", before[name]):
+            lines.append(f"{name} goes from {before[name]} to {version}")
         elif step.fate is Fate.BUILT:
-            lines.append(f"{name} {before[name].version} is built again {step.remark}".rstrip())
+            lines.append(f"{name} {before[name]} is built again {step.remark}".rstrip())
         else:
-            lines.append(f"{name} {before[name].version} comes as another file")
-    lines += [
-        f"{name} {before[name].version} is dropped" for name in sorted({*before} - {*plan.stack})
-    ]
+            lines.append(f"{name} {before[name]} comes as another file")
+    lines += [f"{name} {before[name]} is dropped" for name in sorted({*before} - {*plan.stack})]
     kept = sum(bool(step.old) for step in plan.steps)
     title = f"For Python {plan.python}, {kept} of {len(plan.steps)} packages are kept byte for byte"
     return "\n  ".join([f"{title}{':' if lines else '.'}", *lines])
@@ -66,6 +65,13 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
 
 
+def _who_asked(release: Release) -> str:
+    if release.name == PROJECT:
+        return "the builder"
+    is_ours = Path(release.asked_in or "").resolve().parent == DEPLOY
+    return "--transformers" if is_ours else "your requirements"
+
+
 def _version(step: Step) -> str:
     return step.release.version or (step.old.version if step.old else "(a folder)")
 
@@ -74,7 +80,7 @@ def _brought_in_by(name: str, stack: Stack) -> list[str]:
     """The shortest chain from a requirement to the package's parent. Empty if it is asked for."""
     chains, seen = [[name]], {name}
     for chain in chains:
-        if stack[chain[0]].is_asked_for:
+        if stack[chain[0]].asked_in is not None:
             return chain[:-1]
         parents = stack[chain[0]].needed_by - seen
         chains += [[parent, *chain] for parent in sorted(parents)]

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,10 +28,14 @@ class Release:
     source: Package | None
     is_in_repository: bool
     needed_by: frozenset[str]
-    is_asked_for: bool  # A requirement names it, whatever else needs it.
+    asked_in: str | None  # The file of requirements that names it. Empty if uv does not say.
+    is_direct: bool  # A requirement names its address, so one version can have other contents.
 
 
-Stack = dict[str, Release]
+class Stack(dict[str, Release]):
+    """By name."""
+
+    indexes: Sequence[str] = ()  # The requirements' lines that say where to look.
 
 
 def use_pips_index() -> None:
@@ -67,15 +71,27 @@ def resolve(
         # uv keeps the versions that it finds in its output file. Only that format says who
         # needs what, and only the lock names the files.
         _write_pins(pins, preferred or {})
-        explained = _compile(python, [*asked, "--annotation-style=split", "--output-file", pins])
+        telling = "--annotation-style=split", "--emit-index-url", "--emit-find-links"
+        explained = _compile(python, [*asked, *telling, "--output-file", pins])
         _write_pins(pins, pins_in(explained))  # Folders and addresses pin themselves.
-        return _releases(python, [*asked, "--constraints", pins], explained)
+        stack = _releases(python, [*asked, "--constraints", pins], explained)
+    stack.indexes = list(_indexes(explained, files))
+    return stack
 
 
-def newest_wheel(python: str, requirement: str) -> Package:
+def _indexes(explained: str, files: Sequence[Path]) -> Iterator[str]:
+    for option, place in re.findall(r"^(--\S*(?:index-url|find-links)) (.+)", explained, re.M):
+        if "://" in place:
+            yield f"{option} {place}"
+        else:  # uv repeats a path as it was typed, which is from its file's folder.
+            folders = {(file.parent / place).resolve() for file in files}
+            yield from (f"{option} {each.as_uri()}" for each in sorted(folders) if each.exists())
+
+
+def newest_wheel(python: str, requirement: str, indexes: Sequence[str] = ()) -> Package:
     """Of that package alone. Raises BuildError if no version has one."""
     with tempfile.TemporaryDirectory() as name:
-        Path(name, "in.txt").write_text(requirement)
+        Path(name, "in.txt").write_text("\n".join([*indexes, requirement]))
         stack = _releases(python, [Path(name, "in.txt"), "--no-deps", "--only-binary=:all:"], "")
     if not (wheel := next(iter(stack.values())).wheel):
         raise BuildError(f"{requirement} has no wheel for Python {python} on s390x")
@@ -98,17 +114,19 @@ def _releases(python: str, arguments: list[str | Path], explained: str) -> Stack
     entries = {entry["name"]: entry for entry in lock.get("packages", [])}
     # A requirement's line, and under it the comments that say where it came from.
     comments = dict(re.findall(r"^([\w.-]+)(?:==| @ ).*\n((?: +#.*\n)*)", explained, re.M))
-    stack = {}
+    stack = Stack()
     for name, entry in entries.items():
         origins = re.findall(r"^ +# +(?:via )?(.*)", comments.get(name, ""), re.M)
         needed_by = frozenset(each for each in origins if each in entries and each != name)
+        named_in = (each.removeprefix("-r ") for each in origins if each.startswith("-r "))
         stack[name] = Release(
             name,
             entry.get("version", ""),
             *_best_files(entry, python),
             is_in_repository="vcs" in entry,
             needed_by=needed_by,
-            is_asked_for=not needed_by or any(each.startswith("-r ") for each in origins),
+            asked_in=next(named_in, None if needed_by else ""),
+            is_direct="archive" in entry or "directory" in entry,
         )
     return stack
 

@@ -10,6 +10,7 @@ import tarfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from email.message import Message
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
@@ -146,10 +147,24 @@ def build_requirements(source: Path, python: str) -> list[Requirement]:
         raise BuildError(f"the source in {source.name} cannot be read: {error}") from None
 
 
-def always_needed(wheel: Path, python: str) -> set[str]:
-    """The packages that it asks for, less those of its extras."""
-    with zipfile.ZipFile(wheel) as opened:
-        (name,) = (each for each in opened.namelist() if re.fullmatch(r"[^/]+-info/METADATA", each))
-        metadata = email.message_from_string(opened.read(name).decode(errors="replace"))
-    needs = map(Requirement, metadata.get_all("Requires-Dist", []))
-    return {canonicalize_name(each.name) for each in needs if applies(each, python)}
+def always_needed(file: Path, python: str) -> set[str]:
+    """What a wheel or an sdist says that it needs, less what its extras do."""
+    needed = set()
+    for line in _metadata(file).get_all("Requires-Dist", []):
+        # Without the versions, which old packages spell in ways that `packaging` refuses.
+        name, marker = re.findall(r"[\w.-]+", line)[0], "".join(line.partition(";")[1:])
+        if applies(Requirement(f"{name} {marker}"), python):
+            needed.add(str(canonicalize_name(name)))
+    return needed
+
+
+def _metadata(file: Path) -> Message:
+    is_own, found = re.compile(r"[^/]+(-info/METADATA|/PKG-INFO)").fullmatch, [b""]
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as zipped:
+            found += map(zipped.read, filter(is_own, zipped.namelist()))
+    elif file.is_file():
+        with tarfile.open(file) as packed:
+            members = map(packed.extractfile, filter(is_own, packed.getnames()))
+            found += (each.read() for each in members if each)
+    return email.message_from_string(found[-1].decode(errors="replace"))

@@ -4,7 +4,11 @@ import json
 import re
 import shutil
 import tarfile
+import threading
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from cyclonedx.schema import SchemaVersion
@@ -67,8 +71,26 @@ def test_what_holds_a_changed_packages_structures_is_built_again(tmp_path, old):
     assert re.search(r"spacy \S+ is built again because preshed changed", done.stdout)
 
 
+def test_a_file_at_an_address_is_taken_anew_if_it_has_been_patched(tmp_path, old):
+    names = "idna", "wasabi"
+    (tmp_path / "served").mkdir()
+    patched, same = (
+        Path(shutil.copy(next(old.glob(f"{n}-*")), tmp_path / "served")) for n in names
+    )
+    with zipfile.ZipFile(patched, "a") as archive:
+        archive.comment = b"A fix that keeps the version"
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        wanted = [f"http://127.0.0.1:{server.server_port}/{each.name}" for each in (patched, same)]
+        found = rows(build(tmp_path, "--from", old, "--plan", wanted=wanted))
+        server.shutdown()
+    assert [found[name][2] for name in names] == ["a wheel", "kept"]
+
+
 def test_a_changed_or_missing_file_and_forgotten_requirements_are_refused(tmp_path, old):
     assert "or byte-probe is lost: add -r" in refusal(tmp_path, "--from", old)
+    assert "is lost: add -r" in refusal(tmp_path, "--from", old, "--python", "3.12", "--plan")
     (idna,) = old.glob("idna-*.whl")
     idna.write_bytes(idna.read_bytes() + b"!")
     assert f"{idna.name} has changed since" in refusal(tmp_path, "--from", old)

@@ -65,7 +65,7 @@ def test_it_does_not_go_back_for_a_pure_wheel_or_at_the_cost_of_our_pins(planned
 def test_a_version_is_named_only_if_it_has_a_wheel(planned):
     found = rows(planned)
     assert found["es-never"] == ("2.0", "es-plots", "refused: it is written in Rust.")
-    assert "Version 1.1 has a wheel, but the requirements rule it out" in found["es-pinned"][2]
+    assert "Version 1.1 has a wheel, but other versions rule it out" in found["es-pinned"][2]
 
 
 def test_every_refusal_comes_at_once_with_one_remedy(planned):
@@ -87,15 +87,25 @@ def test_a_real_run_starts_with_the_plan_and_builds_nothing_if_it_refuses(tmp_pa
     assert "Python 3.11 is taken, as the default. It left RHEL's support" in done.stderr
 
 
-def test_only_what_an_extra_asks_for_can_be_left_out(tmp_path):
+def test_what_is_needed_cannot_be_left_out_or_left_for_the_mainframe(tmp_path):
     wheel(tmp_path / "index", "es_plots", "1.0", "es_absent; extra == 'more'")
-    wheel(tmp_path / "index", "es_strict", "1.0", "es_absent")
-    wanted = "--find-links index", "es_plots[more]", "es_strict"
-    options = "--plan", "--without", "es_absent", "--on-mainframe", "numpy,typo"
+    wheel(tmp_path / "index", "es_strict", "1.0", "es_absent (>=1.5.*)")
+    wanted = "--find-links index", "es_plots[more]", "es_strict", "safetensors==0.4.5"
+    options = (
+        "--plan",
+        "--python",
+        "3.14",
+        "--without",
+        "es_absent,blis",
+        "--on-mainframe",
+        "numpy,typo",
+    )
     done = build(tmp_path, *options, wanted=wanted, expect=1)
     found = rows(done)
     assert found["es-plots"][2] == "a wheel" and "es-absent" not in found
     assert found["es-strict"][2] == "refused: it cannot do without es-absent."
+    assert found["thinc"][2] == "refused: it cannot do without blis."
+    assert "loosen the pins" in found["safetensors"][2] and "add: --on" not in done.stderr
     assert "thinc-endian-safe needs it, so it cannot be left" in found["numpy"][2]
     assert "--on-mainframe names typo, which none of the requirements brings in" in done.stderr
 
