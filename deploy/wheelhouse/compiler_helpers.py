@@ -17,6 +17,9 @@ from .common import Command, cached, run
 
 # The rest of an ELF64 symbol after its name: global, visible, and defined elsewhere.
 _UNDEFINED = struct.pack(">BBHQQ", 0x10, 0, 0, 0, 0)
+# The helpers' names all start with an underscore, as do those of glibc's checks for overflows.
+# A name here that the linker cannot find in glibc would bring in the whole of zig's object.
+_IN_GLIBC = re.compile(r"[^_].*|__(mem|str)\w+_chk|__stack_chk_fail")
 
 
 def archive(zig: Path, target: Command, environment: Mapping[str, str], identity: object) -> Path:
@@ -53,9 +56,7 @@ def _without_c_library(data: bytes) -> bytes:
     assert isinstance(table, SymbolTableSection)
     edited = bytearray(data)
     for index, symbol in enumerate(table.iter_symbols()):
-        # The helpers' names all start with an underscore, as do those of glibc's own checks.
-        is_helper = symbol.name.startswith("_") and "_chk" not in symbol.name
-        if symbol["st_info"]["bind"] != "STB_LOCAL" and not is_helper:
+        if symbol["st_info"]["bind"] != "STB_LOCAL" and _IN_GLIBC.fullmatch(symbol.name):
             end = table["sh_offset"] + (index + 1) * table["sh_entsize"]
             edited[end - len(_UNDEFINED) : end] = _UNDEFINED
     return bytes(edited)

@@ -46,20 +46,20 @@ def old(tmp_path):
 
 
 def test_a_patch_changes_one_package_and_a_later_run_keeps_it(tmp_path, old):
-    done = build(tmp_path, "--from", old, "--no-trial", wanted=[PROBE, "idna==3.7"])
+    done = build(tmp_path, "--from", old, "--no-trial", wanted=[PROBE, "jinja2==3.1.5"])
     before, after = components(WHEELHOUSE), components(tmp_path / "out")
     assert done.stdout.count("goes from") == 1 and "Building" not in done.stderr
-    assert f"idna goes from {before['idna']['version']} to 3.7" in done.stdout
+    assert f"jinja2 goes from {before['jinja2']['version']} to 3.1.5" in done.stdout
     (example,) = (each for each in examples(DOCS / "how-to/deploy.md") if "--from" in each.code)
     assert_shown(example.shown, done.stdout)
     different = hashes(old).items() ^ hashes(tmp_path / "out").items()
-    assert different and all("idna-" in name for name, _ in different)
-    assert {name for name in before if before[name] != after[name]} == {"idna", "numpy"}
+    assert different and all("jinja2-" in name for name, _ in different)
+    assert {name for name in before if before[name] != after[name]} == {"jinja2", "numpy"}
     assert after["numpy"]["components"] == before["numpy"]["components"]
 
     patched = (tmp_path / "out").rename(tmp_path / "patched")
     found = rows(build(tmp_path, "--from", patched, "--plan", wanted=[PROBE]))
-    assert found["idna"][0] == "3.7" and {row[2] for row in found.values()} == {"Fate", "kept"}
+    assert found["jinja2"][0] == "3.1.5" and {row[2] for row in found.values()} == {"Fate", "kept"}
 
 
 def test_what_holds_a_changed_packages_structures_is_built_again(tmp_path, old):
