@@ -5,7 +5,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from wheelhouse import resolving, systems
+from wheelhouse import systems
 from wheelhouse.common import PROJECT, BuildError
 
 from . import CACHE, REPO, containers, emulation
@@ -89,9 +89,9 @@ def _build(work: Path, known_answers: str, *options: Word) -> None:
 
 def _on_x86(name: str, wheels: Path, python: str, *more: Path) -> Path:
     """The index's own builds of the wheelhouse's versions."""
-    pins = resolving.pins_in((wheels / "requirements.txt").read_text())
+    pins = re.findall(r"^[\w.-]+==\S+", (wheels / "requirements.txt").read_text(), re.MULTILINE)
     own = PROJECT, "en-claims", "mainframe-probe"
-    wanted = [f"{each}=={version}" for each, version in pins.items() if each not in own]
+    wanted = [pin for pin in pins if pin.partition("==")[0] not in own]
 
     def make(folder: Path) -> None:
         envs.install(envs.new_venv(folder, python), "--no-deps", *wanted, *more)
