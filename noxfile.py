@@ -96,9 +96,10 @@ def builder_s390x(*options: str) -> None:
             _test_builder(work, options)
 
     tests = files("tests/deploy/**/*", "tests/support/builder.py")
-    tests |= files("docs/how-to/deploy.md", "docs/how-to/packages.md")
+    pages = ((REPO / f"docs/how-to/{name}.md").read_text("utf8") for name in ("deploy", "packages"))
+    shown = [re.findall("```text.*?```", page, re.DOTALL) for page in pages]
     tested = files("deploy/**/*", *envs.COMPILED_SOURCE, "pyproject.toml")
-    cached("builder-passed", (options, tests, tested), build_and_test)
+    cached("builder-passed", (options, tests, shown, tested), build_and_test)
 
 
 def _test_builder(work: Path, options: tuple[str, ...]) -> None:
