@@ -47,9 +47,8 @@ def set_up(folder: Path, python: Path, recipe: Recipe) -> dict[str, str]:
     zig, zig_cache = shlex.quote(str(ZIG)), {"ZIG_GLOBAL_CACHE_DIR": str(cache() / "zig")}
     words = {
         "zig": zig,
-        # s390x's headers come first, because a build adds those of the Python that it runs on.
-        "before": shlex.join([*_TARGET, f"-I{folder / 'include'}"]),
-        "after": shlex.join([*_FLAGS, *recipe.flags]),
+        "before": shlex.join([*_TARGET, f"-I{_entry_headers(folder)}"]),
+        "after": shlex.join([*_FLAGS, *recipe.flags, f"-I{folder / 'include'}"]),
         "helpers": shlex.quote(str(compiler_helpers.archive(ZIG, _TARGET, zig_cache, IDENTITY))),
     }
     for name, language in (("cc", "c"), ("c++", "c++")):
@@ -72,6 +71,17 @@ def set_up(folder: Path, python: Path, recipe: Recipe) -> dict[str, str]:
         "ZIG_LOCAL_CACHE_DIR": str(folder / "zig-cache"),
         **recipe.environment,
     }
+
+
+def _entry_headers(folder: Path) -> Path:
+    """These come first, because a build adds the headers of the Python that it runs on.
+
+    The rest must not, or they would hide a package's own, such as NumPy's refcount.h.
+    """
+    (first := folder / "first").mkdir()
+    for name in ("Python.h", "pyconfig.h"):
+        (first / name).write_text(f'#include "../include/{name}"\n')
+    return first
 
 
 def meson_cross_file(folder: Path, pkg_config_folder: Path) -> Path:

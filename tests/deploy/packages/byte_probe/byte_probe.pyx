@@ -19,7 +19,8 @@ def past_the_end():
 
 cdef extern from *:
     """
-    static const char sevens[32] = {7, 7, 7, 7, 7, 7, 7, 7};
+    #include "object.h"
+    static const char sevens[32] = {SEVEN};
 
     __attribute__((noinline)) static int copy_bytes(size_t count) {
         char room[16];

@@ -1,3 +1,4 @@
 from setuptools import Extension, setup
 
-setup(ext_modules=[Extension("byte_probe", ["byte_probe.pyx"], language="c++")])
+probe = Extension("byte_probe", ["byte_probe.pyx"], language="c++", include_dirs=["own"])
+setup(ext_modules=[probe])

@@ -1,0 +1,2 @@
+/* Python has a header of this name too. */
+#define SEVEN 7
