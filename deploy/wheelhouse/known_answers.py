@@ -45,6 +45,7 @@ def scikit_learn() -> None:
     # If this were wrong, hashed features would land in other columns.
     text = "The quick brown fox jumps over the lazy dog"
     _expect("MurmurHash3", utils.murmurhash3_32(text, positive=True), 0x2E4FF723)
+    _expect("that of an integer", utils.murmurhash3_32(0x87654321 - 2**32, 0, True), 0xF55B516B)
 
 
 def pandas() -> None:

@@ -47,6 +47,18 @@ _CYTHON_OF_ITS_TIME = {"cython": "cython<3.3"}
 _OPENBLAS_64, _OPENBLAS_32 = (f"scipy-openblas{bits}==0.3.34.481.3" for bits in (64, 32))
 _WITH_OPENBLAS = ("-Dblas=scipy-openblas", "-Dlapack=scipy-openblas")
 _NUMPY_OPTIONS = (*_WITH_OPENBLAS, "-Duse-ilp64=true", "-Dallow-noblas=false")
+# scikit-learn's MurmurHash3 reads text in the host's byte order. A model from x86 would so find
+# its hashed features in other columns. Integers are swapped twice, since they were right.
+_MURMUR_C, _MURMUR = "sklearn/utils/src/MurmurHash3.cpp", "sklearn/utils/murmurhash.pyx"
+_LITTLE_ENDIAN_HASHES = (
+    (_MURMUR_C, "= getblock(blocks,i);", "= __builtin_bswap32(getblock(blocks,i));"),
+    (
+        _MURMUR,
+        "void MurmurHash3_x86_32",
+        'int swap "__builtin_bswap32"(int)\n    void MurmurHash3_x86_32',
+    ),
+    (_MURMUR, "MurmurHash3_x86_32(&key", "key = swap(key)\n    MurmurHash3_x86_32(&key"),
+)
 _NGRAMS = "pysimstring/simstring/ngram.h"
 
 # The first row that fits a package is used.
@@ -81,7 +93,7 @@ RECIPES = {
         ),
         known_answer=known_answers.pysimstring,
     ),
-    "scikit-learn": Recipe(known_answer=known_answers.scikit_learn),
+    "scikit-learn": Recipe(edits=_LITTLE_ENDIAN_HASHES, known_answer=known_answers.scikit_learn),
     "scipy>=1.18": Recipe(
         meson_options=(*_WITH_OPENBLAS, "-D_without-fortran=true", "-Duse-pythran=false"),
         openblas=_OPENBLAS_32,
