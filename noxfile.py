@@ -14,11 +14,21 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 from ci import CACHE, REPO, applications, benchmarking, emulation, kernels
 from ci import environments as envs
-from ci.steps import UV, BuildError, cached, files, need_debian, pytest, run, scratch, side_by_side
+from ci.steps import (
+    ENDIAN_SAFE,
+    UV,
+    BuildError,
+    cached,
+    files,
+    need_debian,
+    pytest,
+    run,
+    scratch,
+    side_by_side,
+)
 from ci.tasks import one_of, task
 from wheelhouse import systems
 
-ENDIAN_SAFE = ("-m", "thinc_endian_safe")
 WITHOUT_VECTORS = "qemu,vx=off,vxeh=off,vxeh2=off"
 
 

@@ -10,17 +10,16 @@ from wheelhouse.common import PROJECT, BuildError
 
 from . import CACHE, REPO, containers, emulation
 from . import environments as envs
-from .steps import UV, Word, cached, files, pytest, run, scratch
+from .steps import ENDIAN_SAFE, UV, Word, cached, files, pytest, run, scratch
 
 _APPLICATION = REPO / "tests/deploy/application"
 _PROBE = REPO / "tests/deploy/packages/mainframe_probe"
-_ENDIAN_SAFE = ("-m", "thinc_endian_safe")
 _KNOWN_ANSWERS = "httptools, pandas, scikit-learn, scipy, uvloop"
 
 
 def serve_from_an_image() -> None:
     wheels = _wheelhouse() / "wheels"
-    # lxml takes an hour to optimise under emulation.
+    # The compiler is emulated too, and lxml is large.
     flags = re.findall(r'ARG FLAGS="(.*)"', (wheels / "Containerfile").read_text())[0]
     quick = f"--build-arg=FLAGS={flags} -O0 -g0 -U_FORTIFY_SOURCE"
     inputs = [(wheels / name).read_text() for name in ("requirements.txt", "Containerfile")]
@@ -108,5 +107,5 @@ def _verify(work: Path, pipeline: str, python: str) -> None:
     (work / f"{pipeline}-1.0.dist-info").mkdir()
     (work / f"{pipeline}-1.0.dist-info/METADATA").write_text(f"Name: {pipeline}\nVersion: 1.0\n")
     there = partial(run, cwd=work, PYTHONPATH=f"{work}:{envs.usual_pipelines()}")
-    there(x86, *_ENDIAN_SAFE, "record", pipeline, REPO / "tests/deploy/letters.txt", "-o", "record")
-    there(s390x, *_ENDIAN_SAFE, "verify", pipeline, "record", "--exact")
+    there(x86, *ENDIAN_SAFE, "record", pipeline, REPO / "tests/deploy/letters.txt", "-o", "record")
+    there(s390x, *ENDIAN_SAFE, "verify", pipeline, "record", "--exact")

@@ -19,6 +19,7 @@ from . import CACHE, REPO
 
 Word = str | Path
 UV = Path(sys.executable).with_name("uv")
+ENDIAN_SAFE = ("-m", "thinc_endian_safe")
 _LEFT_OVER = (".pyc", ".so", ".egg-info", "/build/")
 
 

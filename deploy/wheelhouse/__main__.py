@@ -44,9 +44,14 @@ def _plan(asked: Options, our_sdist: Path) -> list[Plan]:
         if asked.old and asked.only_plan:
             print(reporting.changes(plan, asked.old), flush=True)
     names = {name for plan in plans for name in plan.stack}
+    strangers = {
+        "--on-mainframe": asked.named_for_mainframe - names,
+        "--without": set.intersection(*(plan.not_asked_for for plan in plans)),
+    }
     problems = [
-        f"--on-mainframe names {name}, which none of the requirements brings in"
-        for name in sorted(asked.named_for_mainframe - names)
+        f"{option} names {name}, which none of the requirements brings in"
+        for option, named in strangers.items()
+        for name in sorted(named)
     ]
     if asked.old and not asked.requirements:
         lost = {name for python in asked.pythons for name in asked.old.versions(python)} - names

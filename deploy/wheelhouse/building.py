@@ -7,9 +7,8 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 import build
+from packaging.utils import canonicalize_name
 
 from . import auditing, pythons, resolving, sources, toolchain
 from .common import TOOLS, BuildError, cached, last_lines, run, say, sha256
@@ -29,9 +28,8 @@ class Build:
         self._source = sources.unpack(sources.archive(package, work), work / "source")
         for name in self._recipe.empty_files:
             (self._source / name).touch()
-        for name, old, new in self._recipe.edits:
-            path = self._source / name
-            path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+        for edit in self._recipe.edits:
+            self._edit(*edit)
         requirements = sources.build_requirements(self._source, version)
         self._requires = set(map(str, requirements))
         needs = {canonicalize_name(each.name) for each in requirements}
@@ -41,6 +39,15 @@ class Build:
             for name, release in stack.items()
             if name in needs & {*SHARE_STRUCTURES, "numpy", "scipy"}
         } | dict(self._recipe.build_pins)
+
+    def _edit(self, name: str, old: str, new: str) -> None:
+        path = self._source / name
+        if not path.is_file() or old.encode() not in path.read_bytes():
+            raise BuildError(
+                f"cannot build {self.package}: its {name} is not the one that we know how to "
+                "change for s390x. Pin another version of it."
+            )
+        path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
 
     def wheel(self) -> Path:
         contents = {

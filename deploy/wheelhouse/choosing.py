@@ -23,6 +23,8 @@ class Choice:
     passed_over: dict[str, str] = field(default_factory=dict)
     # By name, the newest version that has a wheel, where other versions rule that out.
     out_of_reach: dict[str, str] = field(default_factory=dict)
+    # What is to be left out, although nothing brings it in.
+    not_asked_for: set[str] = field(default_factory=set)
 
 
 def choose(options: Options, python: str, our_sdist: Path) -> Choice:
@@ -51,13 +53,15 @@ def _choose(options: Options, python: str, project: Path) -> Choice:
             zip(open_names, pool.map(partial(_newest_with_wheel, python, first), open_names))
         )
 
-    choice, as_wheels = Choice(first), list[str]()
+    choice = Choice(first)
+    if options.without:
+        with contextlib.suppress(BuildError):  # That may be why they are left out.
+            choice.not_asked_for = options.without - {*resolve(preferred=preferred, left_out=[])}
     for name in sorted(filter(newest.get, newest)):
         with contextlib.suppress(BuildError):
-            other = resolve(preferred=preferred, only_wheels_of=[*as_wheels, name])
+            other = resolve(preferred=preferred, only_wheels_of=[*choice.passed_over, name])
             if _is_better(other, choice.stack, name, settled):
                 choice.stack, choice.passed_over[name] = other, first[name].version
-                as_wheels.append(name)
                 continue
         choice.out_of_reach[name] = newest[name]
     return choice

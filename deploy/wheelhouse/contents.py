@@ -1,8 +1,6 @@
 """What a wheel or an sdist holds, for the bill of materials and the licences."""
 
-import email
 import re
-import tempfile
 import zipfile
 from dataclasses import dataclass
 from email.message import Message
@@ -12,7 +10,7 @@ from typing import NamedTuple
 
 from . import auditing, building, sources
 from .collecting import File
-from .common import BuildError, cache
+from .common import BuildError
 from .earlier import OldFile
 from .planning import Fate
 from .recipes import recipe_for
@@ -68,18 +66,16 @@ def read_wheel(wheel: Path) -> Contents:
             for path in paths
             if _is_licence(path)
         }
-        declared = email.message_from_string(archive.read(str(own)).decode(errors="replace"))
     # auditwheel puts what it bundles there. Only the wheel's makers know more.
     bundled = [path for path in paths if path.parts[0].endswith(".libs")]
-    return Contents(wheel, declared, texts, [Library(p.name, None, None, {}) for p in bundled])
+    libraries = [Library(path.name, None, None, {}) for path in bundled]
+    return Contents(wheel, sources.metadata(wheel), texts, libraries)
 
 
 def _read_sdist(sdist: Path) -> Contents:
-    with tempfile.TemporaryDirectory(prefix="scratch-", dir=cache()) as folder:
-        top = sources.unpack(sdist, Path(folder))
-        if not (top / "PKG-INFO").exists():
+    with sources.unpacked(sdist) as top:
+        if not (declared := sources.metadata(sdist)):
             raise BuildError(f"{sdist.name} is not an sdist. Unpack it, and name the folder.")
-        declared = email.message_from_string((top / "PKG-INFO").read_text("utf8", "replace"))
         texts = {
             path.name: path.read_bytes()
             for path in top.iterdir()

@@ -2,7 +2,6 @@
 
 import enum
 import os
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from . import choosing, mainframe, recipes, relabelling, sources
-from .common import BUILT_FROM_SOURCE, PROJECT, BuildError, cache
+from .common import BUILT_FROM_SOURCE, PROJECT, BuildError
 from .earlier import OldFile
 from .options import Options
 from .resolving import Release, Stack
@@ -49,27 +48,22 @@ class Plan:
     python: str
     stack: Stack
     steps: list[Step]
+    not_asked_for: set[str]
 
 
 def make(options: Options, python: str, our_sdist: Path) -> Plan:
     choice = choosing.choose(options, python, our_sdist)
     planner = _Planner(options, python, choice)
     with ThreadPoolExecutor(8) as pool:
-        return Plan(python, choice.stack, list(pool.map(planner.step, choice.stack.values())))
-
-
-def _needed_by_us(stack: Stack) -> set[str]:
-    ours = {PROJECT}
-    while more := {name for name, each in stack.items() if each.needed_by & ours} - ours:
-        ours |= more
-    return ours
+        steps = list(pool.map(planner.step, choice.stack.values()))
+    return Plan(python, choice.stack, steps, choice.not_asked_for)
 
 
 class _Planner:
     def __init__(self, options: Options, python: str, choice: choosing.Choice) -> None:
         self._options, self._python, self._choice = options, python, choice
         self._old = options.old.files(python) if options.old else {}
-        self._ours = _needed_by_us(choice.stack)
+        self._ours = {name for name in choice.stack if PROJECT in choice.stack.users_of({name})}
 
     def step(self, release: Release) -> Step:
         try:
@@ -174,8 +168,8 @@ class _Planner:
         path = sources.fetch(source)
         if path.is_dir():
             return sources.build_requirements(path, self._python)
-        with tempfile.TemporaryDirectory(prefix="scratch-", dir=cache()) as folder:
-            return sources.build_requirements(sources.unpack(path, Path(folder)), self._python)
+        with sources.unpacked(path) as top:
+            return sources.build_requirements(top, self._python)
 
 
 def _ready_made(release: Release, python: str) -> Package | None:

@@ -14,23 +14,24 @@ from .options import Options
 
 
 def fill(folder: Path, files: list[File], asked: Options) -> None:
-    described: dict[str, Contents] = {}
-    for file in files:
-        if file.path.name not in described:  # A pure wheel serves several Pythons.
-            described[file.path.name] = found = contents.read(file)
-            shutil.copyfile(file.path, folder / file.path.name)
-            _write_licences(folder / "licenses" / file.path.stem, found)
+    # A pure wheel serves several Pythons. If one of them keeps an old file, all get that one.
+    by_name = {file.path.name: file for file in sorted(files, key=lambda file: bool(file.step.old))}
+    described = {name: contents.read(file) for name, file in by_name.items()}
+    for name, found in described.items():
+        shutil.copyfile(found.path, folder / name)
+        _write_licences(folder / "licenses" / found.path.stem, found)
     tools = _copy_build_tools(folder / BUILD_TOOLS, files)
     heading = [f"# For Python {', '.join(asked.pythons)} on s390x."]
     if asked.without:
         heading += [f"# Install with --no-deps. Left out: {' '.join(sorted(asked.without))}"]
     heading += [f"--find-links {BUILD_TOOLS}"] * bool(tools)
-    (folder / "requirements.txt").write_text("\n".join([*heading, *_pins(files, described), ""]))
-    (folder / SBOM).write_text(sbom.as_json(files, described, tools) + "\n", "utf8")
+    pins = _pins(files, described, asked.pythons)
+    (folder / "requirements.txt").write_text("\n".join([*heading, *pins, ""]))
+    (folder / SBOM).write_text(sbom.as_json(files, by_name, described, tools) + "\n", "utf8")
     if app := asked.app:
-        for name in sources.own_files(app):
-            (folder / "app" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(app / name, folder / "app" / name)
+        for path in sources.own_files(app):
+            (folder / "app" / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(app / path, folder / "app" / path)
     installing.write_instructions(folder, files)
     installing.write_containerfile(folder, files, has_app=bool(app))
 
@@ -45,11 +46,12 @@ def _copy_build_tools(folder: Path, files: list[File]) -> list[Contents]:
     return [contents.read_wheel(Path(shutil.copy(wheel, folder))) for wheel in wheels]
 
 
-def _pins(files: list[File], described: dict[str, Contents]) -> Iterator[str]:
+def _pins(
+    files: list[File], described: dict[str, Contents], every_python: list[str]
+) -> Iterator[str]:
     by_pin = defaultdict(list)
     for file in files:
         by_pin[f"{file.source.name}=={described[file.path.name].metadata['Version']}"].append(file)
-    every_python = sorted({file.plan.python for file in files})
     for pin, pinned in by_pin.items():
         pythons = sorted({file.plan.python for file in pinned})
         if pythons != every_python:

@@ -37,6 +37,13 @@ class Stack(dict[str, Release]):
 
     indexes: Sequence[str] = ()  # The requirements' lines that say where to look.
 
+    def users_of(self, names: Iterable[str]) -> set[str]:
+        """These packages, and all that need one of them, directly or not."""
+        users = set(names)
+        while more := {user for name in users for user in self[name].needed_by} - users:
+            users |= more
+        return users
+
 
 def use_pips_index() -> None:
     """uv does not read pip's settings, which is where a company's mirror is usually named."""

@@ -17,14 +17,16 @@ from .recipes import LEFT_OUT, NO_PYTORCH_LABEL
 _ORIGINS = {Fate.WHEEL: "downloaded", Fate.BUILT: BUILT_FROM_SOURCE, Fate.LEFT: Fate.LEFT.value}
 
 
-def as_json(files: list[File], described: dict[str, Contents], tools: list[Contents]) -> str:
-    """`described` is by file name. A pure wheel is in `files` once for each Python."""
+def as_json(
+    files: list[File], taken: dict[str, File], described: dict[str, Contents], tools: list[Contents]
+) -> str:
+    """A pure wheel is in `files` once for each Python. The next two are by file name."""
     bom = Bom()
     root = Component(name=f"{PROJECT} wheelhouse", type=ComponentType.APPLICATION, bom_ref="root")
     bom.metadata.component = root
     components = {
         name: _component(described[name], name, file.source.is_local, _facts(file, described[name]))
-        for name, file in {file.path.name: file for file in files}.items()
+        for name, file in taken.items()
     }
     bom.components.update(components.values())
     bom.register_dependency(root, components.values())

@@ -1,5 +1,6 @@
 """A package's file or folder: fetching it, packing it, and reading what it needs."""
 
+import contextlib
 import email
 import hashlib
 import os
@@ -7,6 +8,7 @@ import re
 import shutil
 import ssl
 import tarfile
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,13 +17,12 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+import build
 import requests
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-import build
-
-from .common import DEPLOY, SBOM, TOOLS, BuildError, applies, cached, run, sha256
+from .common import DEPLOY, SBOM, TOOLS, BuildError, applies, cache, cached, run, sha256
 
 _OUR_SOURCE = ("ops", "cython_src", "setup.py", "pyproject.toml", "MANIFEST.in")
 
@@ -138,6 +139,12 @@ def unpack(sdist: Path, folder: Path) -> Path:
     return entries[0] if len(entries) == 1 else folder
 
 
+@contextlib.contextmanager
+def unpacked(sdist: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=cache()) as folder:
+        yield unpack(sdist, Path(folder))
+
+
 def build_requirements(source: Path, python: str) -> list[Requirement]:
     """What the unpacked source declares. None of its code is run."""
     try:
@@ -150,7 +157,7 @@ def build_requirements(source: Path, python: str) -> list[Requirement]:
 def always_needed(file: Path, python: str) -> set[str]:
     """What a wheel or an sdist says that it needs, less what its extras do."""
     needed = set()
-    for line in _metadata(file).get_all("Requires-Dist", []):
+    for line in metadata(file).get_all("Requires-Dist", []):
         # Without the versions, which old packages spell in ways that `packaging` refuses.
         name, marker = re.findall(r"[\w.-]+", line)[0], "".join(line.partition(";")[1:])
         if applies(Requirement(f"{name} {marker}"), python):
@@ -158,8 +165,10 @@ def always_needed(file: Path, python: str) -> set[str]:
     return needed
 
 
-def _metadata(file: Path) -> Message:
-    is_own, found = re.compile(r"[^/]+(-info/METADATA|/PKG-INFO)").fullmatch, [b""]
+def metadata(file: Path) -> Message:
+    """Empty if the wheel or sdist has none."""
+    name = r"[^/]+\.dist-info/METADATA" if file.suffix == ".whl" else r"(\./)?[^/]+/PKG-INFO"
+    is_own, found = re.compile(name).fullmatch, [b""]
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as zipped:
             found += map(zipped.read, filter(is_own, zipped.namelist()))

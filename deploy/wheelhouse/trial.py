@@ -95,10 +95,7 @@ def _run(command: Command, python: Path, cpu: str = "qemu") -> subprocess.Comple
 
 def _known_answers(python: Path, plan: Plan, left: set[str]) -> list[str]:
     """The packages that have one, and could run it."""
-    lacking = set(left)
-    while more := {user for name in lacking for user in plan.stack[name].needed_by} - lacking:
-        lacking |= more
-    answered = []
+    lacking, answered = plan.stack.users_of(left), []
     for name, release in plan.stack.items():
         answer = recipe_for(name, release.version).known_answer
         if answer and name not in lacking:

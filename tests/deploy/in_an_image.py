@@ -2,12 +2,12 @@
 
 import json
 import os
-import re
 import shlex
 import signal
 import subprocess
-import urllib.request
 from pathlib import Path
+
+from support.serving import DIRECT, address_in
 
 # It runs its arguments in the image, on emulated s390x.
 IN_IMAGE = os.environ["IN_IMAGE"]
@@ -57,15 +57,9 @@ def test_it_serves_x86s_answers():
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen([IN_IMAGE, *command.split()], **options) as server:
         try:
-            printed = ""
-            for line in server.stderr:
-                printed += line
-                if address := re.search(r"http://127\.0\.0\.1:\d+", line):
-                    break
-            assert address, printed
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            address = address_in(server.stderr)
             for letter, answer in zip(LETTERS, expected, strict=True):
-                with direct.open(f"{address[0]}/letters", letter.encode(), 600) as response:
+                with DIRECT.open(f"{address}/letters", letter.encode(), 600) as response:
                     assert (response.read(), response.headers["x-loop"]) == (answer, "uvloop")
         finally:
             os.killpg(server.pid, signal.SIGTERM)

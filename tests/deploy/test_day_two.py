@@ -1,4 +1,4 @@
-"""`--from`, and what else goes into a folder. The old wheels are kept, so nothing is compiled."""
+"""`--from`, and what else goes into a folder. The old wheels are kept, so little is compiled."""
 
 import json
 import re
@@ -86,6 +86,24 @@ def test_a_file_at_an_address_is_taken_anew_if_it_has_been_patched(tmp_path, old
         found = rows(build(tmp_path, "--from", old, "--plan", wanted=wanted))
         server.shutdown()
     assert [found[name][2] for name in names] == ["a wheel", "kept"]
+
+
+def test_an_added_python_shares_the_pure_wheel_that_another_keeps(tmp_path, monkeypatch):
+    (tmp_path / "plain").mkdir()
+    (tmp_path / "plain/pyproject.toml").write_text('[project]\nname = "plain"\nversion = "1"')
+    options = {"wanted": ["./plain"]}
+    build(tmp_path, "--from", WHEELHOUSE, "--no-trial", **options)
+    first = (tmp_path / "out").rename(tmp_path / "first")
+    both = "--from", first, "--no-trial", "--python", "3.10", "3.11"
+    # Empty wheels stand in for the long builds.
+    planned = rows(build(tmp_path, "--from", first, "--python", "3.10", "--plan", **options))
+    for name, (version, _, fate) in planned.items():
+        if fate == "built here" and name != "plain":
+            wheel(tmp_path / "made", name, version, tag="cp310-cp310-linux_s390x")
+    monkeypatch.setenv("ENDIAN_SAFE_S390X_WHEELS", str(tmp_path / "made"))
+    build(tmp_path, *both, **options)
+    assert hashes(first).items() < hashes(tmp_path / "out").items()
+    assert components(tmp_path / "out")["plain"] == components(first)["plain"]
 
 
 def test_a_changed_or_missing_file_and_forgotten_requirements_are_refused(tmp_path, old):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.builder import build, refusal, rows, sdist, source, wheel
+from support.builder import WHEELHOUSE, build, refusal, rows, sdist, source, wheel
 from support.manual import DOCS, assert_shown, examples
 
 S390X = "cp312-cp312-manylinux_2_28_s390x"
@@ -115,6 +115,22 @@ def test_all_packages_that_do_not_compile_are_named_with_their_reasons(tmp_path)
     message = refusal(tmp_path, wanted=wanted)
     assert "cannot build one" in message and "no_one.h" in message and "no_two.h" in message
     assert "--on-mainframe one,two" in message
+
+
+def test_a_mistyped_name_to_leave_out_is_refused(tmp_path):
+    message = refusal(tmp_path, "--plan", "--without", "matplotlb")
+    assert "--without names matplotlb, which none of the requirements brings in" in message
+
+
+def test_a_source_that_our_change_does_not_fit_is_not_built_without_it(tmp_path):
+    wanted = [source(tmp_path, "scikit-learn")]
+    moved = refusal(tmp_path, "--from", WHEELHOUSE, wanted=wanted)
+    hashing = tmp_path / "scikit-learn/sklearn/utils/src/MurmurHash3.cpp"
+    hashing.parent.mkdir(parents=True)
+    hashing.write_text("// Written anew")
+    (tmp_path / "scikit-learn/MANIFEST.in").write_text("graft sklearn")
+    for message in (moved, refusal(tmp_path, "--from", WHEELHOUSE, wanted=wanted)):
+        assert "MurmurHash3.cpp is not the one that we know how to change" in message
 
 
 def test_pins_that_conflict_with_ours_are_named(tmp_path):

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -18,6 +17,7 @@ from support import hosts
 from support.helpers import environment, run
 from support.manual import DOCS, ROOT, assert_shown, examples
 from support.saved_pipelines import add, copy_with_changed_weight
+from support.serving import DIRECT, address_in
 
 # As on OpenShift: no mount can be written to, and the user has no name and no home.
 LOCKED_DOWN = """
@@ -72,13 +72,7 @@ def serving(program, folder, writable):
     local = command_of(program).replace("0.0.0.0", "127.0.0.1").replace("8000", "0")
     with locked_down("-m", *shlex.split(local), cwd=folder, writable=writable) as server:
         try:
-            printed = ""
-            for line in server.stdout:
-                printed += line
-                if address := re.search(r"http://127\.0\.0\.1:\d+", line):
-                    break
-            assert address, printed
-            yield address[0]
+            yield address_in(server.stdout)
         finally:
             server.terminate()
             print(server.stdout.read())
@@ -87,8 +81,7 @@ def serving(program, folder, writable):
 def ask(url, **body):
     data = json.dumps(body).encode() if body else None
     request = urllib.request.Request(url, data, {"Content-Type": "application/json"})
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(request, timeout=300) as response:
+    with DIRECT.open(request, timeout=300) as response:
         return json.load(response)
 
 
