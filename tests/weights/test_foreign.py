@@ -7,27 +7,24 @@ import random
 import shutil
 import struct
 import sys
-import zipfile
 from collections import defaultdict
 from importlib import import_module
 from unittest import mock
 
 import numpy
 import pytest
-import safetensors.numpy
 import srsly
-from thinc.api import Linear
 
 from support import checkpoints
 from support.command import endian_safe
 from support.damage import mutations
-from support.helpers import BIG_ENDIAN, DATA, same_bits
+from support.foreign_weights import FOREIGN, B, W, assert_holds, refusal
+from support.helpers import BIG_ENDIAN, same_bits
 from support.known_answers import noise
 from support.weight_cases import needs
-from thinc_endian_safe import ByteOrderError, load_weights, read_weights
+from thinc_endian_safe import ByteOrderError, read_weights
 from thinc_endian_safe.formats import torch_zip
 
-FOREIGN = DATA / "foreign"
 EXPECTED = defaultdict(dict)
 for line in (FOREIGN / "expected.jsonl").read_text().splitlines():
     file, name, dtype, shape, data = json.loads(line)
@@ -42,23 +39,6 @@ each_file = pytest.mark.parametrize(
         for file in EXPECTED
     ],
 )
-W, B = numpy.array([[1.5, -2, 0.25], [4, 0.5, -8]], "f"), numpy.array([0.125, -1], "f")
-
-
-def assert_holds(path, expected):
-    found = read_weights(path)
-    assert found.keys() == expected.keys()
-    for name, array in expected.items():
-        missing = array != array  # A NaN's sign and payload mean nothing.
-        assert (found[name] != found[name]).tolist() == missing.tolist(), name
-        same_bits(found[name][~missing], array[~missing])
-        assert found[name].flags.writeable and found[name].flags.c_contiguous
-
-
-def refusal(path):
-    with pytest.raises(ValueError) as error:
-        read_weights(path)
-    return str(error.value).replace(str(path.parent), "")
 
 
 @each_file
@@ -221,166 +201,6 @@ def test_big_endian_bfloat16_in_npy_keeps_its_type_when_converted(tmp_path):
     assert_holds(tmp_path / "B.npy", {"B": B})
     endian_safe("convert", tmp_path / "B.npy", tmp_path / "new.npy")
     assert (tmp_path / "new.npy").read_bytes() == npy("<")
-
-
-@pytest.fixture
-def shards(tmp_path):
-    names = {"W": "model-00001-of-00002.safetensors", "B": "model-00002-of-00002.safetensors"}
-    (tmp_path / "model").mkdir()
-    for name, array in ("W", W), ("B", B):
-        safetensors.numpy.save_file({name: array.astype("<f4")}, tmp_path / "model" / names[name])
-    index = tmp_path / "model/model.safetensors.index.json"
-    index.write_text(json.dumps({"weight_map": names}))
-    return index, names
-
-
-def test_shards_by_index_and_by_folder(shards):
-    index, names = shards
-    assert_holds(index, {"W": W, "B": B})
-    assert_holds(index.parent, {"W": W, "B": B})
-    assert endian_safe("inspect", index, "--json")["counts"] == {"neutral": 1, "little": 2}
-    index.write_text(json.dumps({"weight_map": names | {"C": names["B"]}}))
-    assert "C: the index puts it in model-00002" in refusal(index)
-    index.unlink()
-    assert_holds(index.parent, {"W": W, "B": B})
-    (index.parent / names["W"]).rename(index.parent.parent / names["W"])
-    assert f"{names['W']!r} is missing" in refusal(index.parent)
-    (index.parent / "other.safetensors").touch()
-    assert "Name one of its files" in refusal(index.parent)
-
-
-def cached(folder, cache):
-    """As Hugging Face's cache holds it: links to blobs, which are links to shared blobs."""
-    snapshot, blobs = cache / "models--a--b/snapshots/0123", cache / "models--a--b/blobs"
-    for each in (snapshot, blobs, cache / "blobs"):
-        each.mkdir(parents=True)
-    for number, file in enumerate(folder.iterdir()):
-        shutil.copy(file, cache / f"blobs/{number}")
-        (blobs / str(number)).symlink_to(f"../../blobs/{number}")
-        (snapshot / file.name).symlink_to(f"../../blobs/{number}")
-    return snapshot
-
-
-def test_shards_may_be_in_the_cache_and_nowhere_else(shards, tmp_path):
-    index, names = shards
-    snapshot = cached(index.parent, tmp_path / "hub")
-    assert_holds(snapshot, {"W": W, "B": B})
-    (snapshot / names["W"]).unlink()
-    (snapshot / names["W"]).symlink_to(index.parent / names["W"])
-    assert "outside the model's folder" in refusal(snapshot)
-    outside = shutil.copy(index.parent / names["W"], tmp_path / "outside.safetensors")
-    for name in ("../outside.safetensors", str(outside)):
-        index.write_text(json.dumps({"weight_map": {"W": name}}))
-        assert "outside the model's folder" in refusal(index)
-
-
-@needs("onnx")
-def test_external_data_may_be_in_the_cache_and_nowhere_else(tmp_path):
-    snapshot = cached(FOREIGN / "external", tmp_path / "hub")
-    assert_holds(snapshot / "model.onnx", {"W": W, "B": B})
-    endian_safe("convert", snapshot, tmp_path / "new")
-    assert_holds(tmp_path / "new", {"W": W, "B": B})
-    (snapshot / "model.data").unlink()
-    assert "unreadable: W: the file 'model.data' is missing" in refusal(snapshot / "model.onnx")
-    (snapshot / "model.data").symlink_to(FOREIGN / "external/model.data")
-    assert "unreadable: W: 'model.data' lies outside" in refusal(snapshot / "model.onnx")
-
-
-@needs("h5py")
-def test_hdf5_follows_no_link_out_of_its_folder(tmp_path):
-    h5py = import_module("h5py")
-    with h5py.File(tmp_path / "a.h5", "w") as file:
-        file["out"] = h5py.ExternalLink(str(FOREIGN / "other.h5"), "/far")
-        file["through"] = h5py.SoftLink("/out/B")
-        file.create_dataset("raw", (2,), "f", external=[(str(FOREIGN / "a.onnx"), 0, 8)])
-    said = refusal(tmp_path / "a.h5")
-    assert all(f"unreadable: {name}" in said for name in ("out", "through", "raw"))
-
-
-@needs("h5py")
-def test_links_that_double_at_each_level_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("thinc_endian_safe.weights.files.contents.ALWAYS_VISITED", 100)
-    with import_module("h5py").File(tmp_path / "a.h5", "w") as file:
-        groups = [file.create_group(str(level)) for level in range(30)]
-        for upper, lower in zip(groups, groups[1:]):
-            upper["left"] = upper["right"] = lower
-    assert "more than the limit" in refusal(tmp_path / "a.h5")
-
-
-def test_shared_and_deep_containers_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("thinc_endian_safe.weights.files.contents.ALWAYS_VISITED", 1000)
-    for data in (b")" + b"q\0h\0\x86" * 50 + b".", b")" + b"\x85" * 5000 + b"."):
-        (tmp_path / "a.pt").write_bytes(checkpoints.zipped({"data.pkl": data}))
-        assert "the limit of" in (said := refusal(tmp_path / "a.pt")) and "corrupt" not in said
-
-
-def test_a_small_archive_may_not_grow_without_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("thinc_endian_safe.weights.files.contents.ALWAYS_ALLOWED", 0)
-    archive = zipfile.ZipFile(tmp_path / "a.npz", "w", zipfile.ZIP_BZIP2)
-    with archive, archive.open("zeros.npy", "w") as member:
-        numpy.save(member, numpy.zeros(10**6))
-    assert "unreadable: zeros declares far more" in refusal(tmp_path / "a.npz")
-
-
-@needs("scipy")
-def test_a_sparse_matrix_may_not_grow_without_limit(tmp_path):
-    vast = import_module("scipy.sparse").csc_matrix(([1.0], ([0], [0])), (10**9, 100))
-    import_module("scipy.io").savemat(tmp_path / "a.mat", {"vast": vast})
-    assert "unreadable: vast declares far more" in refusal(tmp_path / "a.mat")
-
-
-def onnx_with_constants(path):
-    onnx = import_module("onnx")
-    model = onnx.ModelProto()
-    for name, array in ("W", W), ("b", B):
-        raw = array.astype("<f4").tobytes()
-        model.graph.initializer.add(name=name, data_type=1, dims=array.shape, raw_data=raw)
-    for name, values in ("shape", [2, 3]), ("other/b", [7, 7]), ("W", [1]):
-        model.graph.node.append(onnx.helper.make_node("Constant", [], [name], value_ints=values))
-    path.write_bytes(model.SerializeToString())
-
-
-def matlab_with_a_struct(path):
-    import_module("scipy.io").savemat(path, {"W": W, "b": B, "log": {"b": W}})
-
-
-def npz_with_opaque_data(path):
-    numpy.savez(path, W=W, b=B, codes=numpy.zeros(2, "V1"))
-
-
-@pytest.mark.parametrize(
-    "suffix, write",
-    [
-        pytest.param(".onnx", onnx_with_constants, marks=needs("onnx")),
-        pytest.param(".mat", matlab_with_a_struct, marks=needs("scipy")),
-        (".npz", npz_with_opaque_data),
-    ],
-)
-def test_incidental_arrays_never_fail_a_load(tmp_path, suffix, write):
-    write(path := tmp_path / f"a{suffix}")
-    names = {"W": "linear.W", "b": "linear.b"}
-    for rename in (names, names.__getitem__, lambda name: f"linear.{name[-1]}"):
-        model = Linear(2, 3).initialize()
-        assert load_weights(model, path, rename=rename) == []
-        same_bits(model.get_param("W"), W)
-        same_bits(model.get_param("b"), B)
-
-
-@needs("onnx")
-def test_an_incidental_array_is_loaded_when_it_is_asked_for():
-    model, names = Linear(2, 3).initialize(), {"W": "linear.W", "B": "linear.b"}
-    load_weights(model, FOREIGN / "a.onnx", rename=names.get)
-    same_bits(model.get_param("W"), W)
-    with pytest.raises(ValueError, match="mis-shaped: linear.b"):
-        load_weights(model, FOREIGN / "a.onnx", rename={"W": "linear.b"}.get)
-
-
-def test_an_unreadable_array_fails_a_load_unless_it_is_dropped():
-    model, path = Linear(2, 3).initialize(), FOREIGN / "refused.pt"
-    with pytest.raises(ValueError, match="unreadable: quantized"):
-        load_weights(model, path, rename={"w": "linear.W"}, strict=False)
-    load_weights(model, path, rename={"w": "linear.W"}.get, strict=False)
-    same_bits(model.get_param("W"), W)
 
 
 def test_a_mat_file_that_crashes_scipy_is_called_corrupt(tmp_path):
