@@ -32,12 +32,19 @@ def repair(wheel: Path, package: str, libraries: Path, folder: Path) -> None:
             f"cannot build {package}: its build did not use the cross compiler for {wrong[0]}"
         )
     if compiled:
+        # This tag says glibc and promises no version. Before Python 3.11 auditwheel cannot
+        # otherwise tell, if a module calls nothing of it.
+        wheel = _tagged(wheel, package, "manylinux_s390x")
         wheel = _with_its_libraries(wheel, package, libraries)
     if not wheel.name.endswith("-any.whl"):
         # auditwheel may find that an older glibc would do. We promise only what we build for.
-        command: Command = [TOOLS / "wheel", "tags", "--platform-tag", PLATFORM, wheel]
-        wheel = wheel.with_name(run(command, f"cannot tag {package}").strip())
+        wheel = _tagged(wheel, package, PLATFORM)
     shutil.move(wheel, folder)
+
+
+def _tagged(wheel: Path, package: str, platform: str) -> Path:
+    command: Command = [TOOLS / "wheel", "tags", "--platform-tag", platform, wheel]
+    return wheel.with_name(run(command, f"cannot tag {package}").strip())
 
 
 def _with_its_libraries(wheel: Path, package: str, libraries: Path) -> Path:

@@ -47,6 +47,8 @@ _CYTHON_OF_ITS_TIME = {"cython": "cython<3.3"}
 _OPENBLAS_64, _OPENBLAS_32 = (f"scipy-openblas{bits}==0.3.34.481.3" for bits in (64, 32))
 _WITH_OPENBLAS = ("-Dblas=scipy-openblas", "-Dlapack=scipy-openblas")
 _NUMPY_OPTIONS = (*_WITH_OPENBLAS, "-Duse-ilp64=true", "-Dallow-noblas=false")
+# Older releases' vector loops for IBM Z do not compile with Clang.
+_NUMPY_WITHOUT_VECTORS = (*_NUMPY_OPTIONS, "-Dcpu-dispatch=none")
 # scikit-learn's MurmurHash3 reads text in the host's byte order. A model from x86 would so find
 # its hashed features in other columns. Integers are swapped twice, since they were right.
 _MURMUR_C, _MURMUR = "sklearn/utils/src/MurmurHash3.cpp", "sklearn/utils/murmurhash.pyx"
@@ -68,12 +70,12 @@ RECIPES = {
     "charset-normalizer": Recipe(wants_pure_wheel=True),
     "httptools": Recipe(known_answer=known_answers.httptools),
     "numpy<2": Recipe(
-        # Its vector loops for IBM Z do not compile with Clang.
-        meson_options=(*_NUMPY_OPTIONS, "-Dcpu-dispatch=none"),
+        meson_options=_NUMPY_WITHOUT_VECTORS,
         openblas=_OPENBLAS_64,
         # It demands a place for code that finds this OpenBLAS. Once bundled, that needs none.
         empty_files=("numpy/_distributor_init_local.py",),
     ),
+    "numpy<2.3.5": Recipe(meson_options=_NUMPY_WITHOUT_VECTORS, openblas=_OPENBLAS_64),
     "numpy": Recipe(meson_options=_NUMPY_OPTIONS, openblas=_OPENBLAS_64),
     "pandas": Recipe(known_answer=known_answers.pandas),
     "preshed<3.0.15": Recipe(build_pins=_CYTHON_OF_ITS_TIME),

@@ -95,14 +95,15 @@ def test_an_added_python_shares_the_pure_wheel_that_another_keeps(tmp_path, monk
     build(tmp_path, "--from", WHEELHOUSE, "--no-trial", **options)
     first = (tmp_path / "out").rename(tmp_path / "first")
     both = "--from", first, "--no-trial", "--python", "3.10", "3.11"
-    # Empty wheels stand in for the long builds.
+    # Empty wheels stand in for the long builds. MarkupSafe's module calls nothing of glibc.
     planned = rows(build(tmp_path, "--from", first, "--python", "3.10", "--plan", **options))
     for name, (version, _, fate) in planned.items():
-        if fate == "built here" and name != "plain":
+        if fate == "built here" and name not in ("plain", "markupsafe"):
             wheel(tmp_path / "made", name, version, tag="cp310-cp310-linux_s390x")
     monkeypatch.setenv("ENDIAN_SAFE_S390X_WHEELS", str(tmp_path / "made"))
     build(tmp_path, *both, **options)
     assert hashes(first).items() < hashes(tmp_path / "out").items()
+    assert list(tmp_path.glob("out/markupsafe-*-cp310-cp310-manylinux_2_28_s390x.whl"))
     assert components(tmp_path / "out")["plain"] == components(first)["plain"]
 
 
