@@ -322,8 +322,8 @@ def application() -> None:
 
 @task("nightly")
 def pytextrank() -> None:
-    """Adds pytextrank to that service's wheels, and verifies x86's answers on emulated s390x."""
-    applications.add_pytextrank()
+    """Builds pytextrank with that service's SciPy, and verifies x86's answers on emulated s390x."""
+    applications.pytextrank()
 
 
 @task("nightly")

@@ -33,13 +33,15 @@ def serve_from_an_image() -> None:
     pytest(envs.native(), *only, IN_IMAGE=image / "run", STOCK_PYTHON=stock)
 
 
-def add_pytextrank() -> None:
+def pytextrank() -> None:
     """The trial runs on a Python in an unpacked system, as if it were from a UBI image."""
     with scratch() as work:
         (work / "wanted.txt").write_text("pytextrank\n")
         supplied = systems.debian_14() / f"usr/bin/python{containers.PYTHON}"
         options = "--from", _wheelhouse() / "wheels", "--without", "matplotlib"
-        _build(work, "scipy", *options, "--trial-python", supplied, "-r", work / "wanted.txt")
+        _build(
+            work, "pandas, scipy", *options, "--trial-python", supplied, "-r", work / "wanted.txt"
+        )
         _verify(work, "ranked", containers.PYTHON)
 
 
