@@ -11,8 +11,10 @@ import numpy
 import pytest
 import spacy
 import srsly
-from spacy.lookups import Table
+from spacy.lookups import Lookups, Table
+from spacy.matcher import Matcher
 from spacy.ml.models.multi_task import get_characters_loss
+from spacy.pipeline import Lemmatizer
 from spacy.tokens import Doc, DocBin
 from spacy.vectors import Vectors
 from spacy.vocab import Vocab
@@ -21,6 +23,7 @@ from thinc.backends import get_array_ops
 
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.check import cases
+from thinc_endian_safe.rules import index
 
 from . import artifacts, checkpoints, handmade, references, similarities
 from .corpus import annotated_docs
@@ -207,6 +210,36 @@ def fused_layers(folder):
     with mock.patch.object(_kernels, "layer_norm", wraps=_kernels.layer_norm) as layer_norm:
         nlp(cases.TEXTS[0])
     assert not layer_norm.called
+
+
+@symptom
+def matcher(folder):
+    vocab = Vocab()
+    matcher, doc = Matcher(vocab, validate=False), Doc(vocab, list("abc") * 100)
+    matcher.add("PAIR", [[{"ORTH": first}, {"ORTH": "c"}] for first in "bdefghijklmn"])
+    with mock.patch.object(index, "anchor_of", wraps=index.anchor_of) as anchor_of:
+        assert len(matcher(doc)) == 100
+    assert anchor_of.called
+
+
+@symptom
+def lemmatizer(folder):
+    """Stock asks of every word again whether it is a base form."""
+    lemmatizer, lookups = Lemmatizer(Vocab(), None, mode="rule"), Lookups()
+    lookups.add_table("lemma_rules", {})
+    lemmatizer.initialize(lookups=lookups)
+    lemmatizer(Doc(lemmatizer.vocab, ["The"], pos=["DET"]))
+    with mock.patch.object(lookups, "get_table", wraps=lookups.get_table) as get_table:
+        doc = lemmatizer(Doc(lemmatizer.vocab, ["The"] * 20, pos=["DET"] * 20))
+    assert doc[-1].lemma_ == "the" and get_table.call_count < 20
+
+
+@symptom
+def rulers(folder):
+    nlp = cases.tiny_pipeline()
+    with mock.patch.object(_kernels, "embed", wraps=_kernels.embed) as embed:
+        nlp.add_pipe("entity_ruler").add_patterns([{"label": "BANK", "pattern": "Ada paid"}])
+    assert not embed.called
 
 
 # Stock's bits are wrong for these three only if GCC compiled NumPy and Thinc with default flags,

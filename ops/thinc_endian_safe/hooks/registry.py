@@ -30,7 +30,7 @@ from .byte_order import (
     vectors,
     weights,
 )
-from .speed import fused_layers, parser_loop
+from .speed import fused_layers, lemmatizer, matcher, parser_loop, rulers
 
 HOOKS = (
     weights.HOOK,
@@ -60,5 +60,8 @@ HOOKS = (
     without_pytorch.HOOK,
     parser_loop.HOOK,
     fused_layers.HOOK,
+    matcher.HOOK,
+    lemmatizer.HOOK,
+    rulers.HOOK,
     parser_labels.HOOK,  # After parser_loop, so that its wrapper is the outer one.
 )

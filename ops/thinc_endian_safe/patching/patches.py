@@ -7,9 +7,7 @@ Other libraries patch the same places. So a wrapper calls whatever it found ther
 has since been wrapped itself is not removed but passes calls straight through.
 """
 
-import ctypes
 import functools
-import gc
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -70,12 +68,10 @@ class SetAttribute(SetEntry):
             delattr(owner, name)
         elif not (isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE):
             setattr(owner, name, value)
-        elif name in vars(owner) and not name.startswith("__"):
-            # A compiled class refuses setattr, but its ordinary methods live in a dict too.
-            gc.get_referents(vars(owner))[0][name] = value
-            ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyType_Modified", ctypes.pythonapi))(owner)
         else:
-            raise AttributeError(f"{name} is not an ordinary method of {owner.__name__}")
+            from .._kernels import set_class_attribute
+
+            set_class_attribute(owner, name, value)
 
 
 def wrap(

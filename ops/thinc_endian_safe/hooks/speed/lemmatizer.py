@@ -1,0 +1,94 @@
+"""Sends the rule lemmatizer through `rules.lemmas`, and frees its cache with a memory zone."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ...patching.functions import redirect
+from ...patching.patches import Gate, Patch, SetEntry, wrap
+from ...rules import lemmas
+from ..hook import SPEED, Hook, Part
+
+_BASE = "spacy.pipeline.lemmatizer"
+
+
+def _home(method: Any) -> str:
+    """A wrapper can copy a function's `__module__`, but not its globals."""
+    return getattr(method, "__globals__", {}).get("__name__", "")
+
+
+def _call(original: Callable[..., Any], lemmatizer: Any, doc: Any) -> Any:
+    method: Any = lemmatizer.lemmatize
+    if not (
+        _home(method) == _BASE
+        and method.__name__ == "rule_lemmatize"
+        and lemmatizer is getattr(method, "__self__", lemmatizer)
+        and _home(lemmatizer.is_base_form) in (_BASE, "spacy.lang.en.lemmatizer")
+        and lemmatizer._validated
+        and getattr(doc, "vocab", None) is lemmatizer.vocab
+        and doc.doc is doc  # Not a Span.
+    ):
+        return original(lemmatizer, doc)
+    try:
+        lemmas.lemmatize(lemmatizer, doc)
+    except Exception as error:
+        lemmatizer.get_error_handler()(lemmatizer.name, lemmatizer, [doc], error)
+        return None
+    return doc
+
+
+@contextlib.contextmanager
+def _memory_zone(
+    original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any
+) -> Iterator[Any]:
+    from spacy.pipeline import Lemmatizer
+
+    caches = [
+        component.cache
+        for _, component in nlp.components
+        if isinstance(component, Lemmatizer) and _home(component.lemmatize).startswith("spacy.")
+    ]
+    forgetting = lemmas.forgetting_freed_words(caches, nlp.vocab.strings)
+    with forgetting, original(nlp, *args, **kwargs) as pool:
+        yield pool
+
+
+def _wrap_memory_zone(module: Any, gate: Gate) -> Patch:
+    if hasattr(module.Language, "memory_zone"):
+        return wrap("Language.memory_zone", _memory_zone)(module, gate)
+    return SetEntry({}, None, None)  # spaCy 3.7 has none.
+
+
+def _lemmas() -> Any:
+    from spacy.lang.en.lemmatizer import EnglishLemmatizer
+    from spacy.lookups import Lookups
+    from spacy.tokens import Doc
+    from spacy.vocab import Vocab
+
+    lemmatizer, lookups = EnglishLemmatizer(Vocab(), None, mode="rule"), Lookups()
+    lookups.add_table("lemma_rules", {"noun": [["s", ""]], "verb": [["s", "e"]], "adj": []})
+    lemmatizer.initialize(lookups=lookups)
+    tags = [
+        (name, morphology)
+        for name in ("NOUN", "VERB", "ADJ", "PROPN", "SPACE")
+        for morphology in ("", "Number=Sing", "Degree=Pos")
+    ]
+    names, morphologies = map(list, zip(*tags, *tags))
+    words = ["Oats"] * len(tags) + ["Bus"] * len(tags)
+    answers = []
+    for lemmatizer.overwrite in (False, False, True):
+        doc = Doc(lemmatizer.vocab, words, pos=names, morphs=morphologies)
+        doc[0].lemma_ = "kept"
+        answers.append(lemmatizer(doc).to_array("LEMMA"))
+    return answers
+
+
+HOOK = Hook(
+    "lemmatizer",
+    SPEED,
+    "the rule lemmatizer is quick with known words, and forgets those of a memory zone",
+    [
+        Part(_BASE, [redirect("Lemmatizer.__call__", _call)], "lemmatizing", sample=_lemmas),
+        Part("spacy.language", [_wrap_memory_zone]),
+    ],
+)

@@ -1,0 +1,124 @@
+"""Keeps an index beside each Matcher, so that a call costs what its matches cost."""
+
+import itertools
+from collections.abc import Callable
+from contextvars import ContextVar
+from types import WrapperDescriptorType
+from typing import Any
+
+from ...patching.patches import Gate, Patch, SetEntry, wrap
+from ...rules import matching
+from ...rules.index import FEW_PATTERNS, PatternIndex
+from .. import specimens
+from ..hook import SPEED, Hook, Part, StepAside
+
+# Each installation has its own mark. An index with another has missed what happened in between.
+_installation: dict[str, object] = {}
+_compiled: ContextVar[list[Any] | None] = ContextVar("compiled", default=None)
+_OPTIONS = frozenset({"as_spans", "allow_missing", "with_alignments"})
+
+
+class _Filters(dict[Any, Any]):
+    """A Matcher takes no attribute and no weak reference. Its index rides on this dict of its own,
+    which spaCy does not pickle."""
+
+    __slots__ = ("index", "mark")
+    index: PatternIndex
+    mark: object
+
+
+def _index_of(matcher: Any) -> PatternIndex | None:
+    filters = matcher._filter
+    is_current = type(filters) is _Filters and filters.mark is _installation.get("mark")
+    return filters.index if is_current else None
+
+
+def _compile(original: Callable[..., Any], pattern: Any, *args: Any, **kwargs: Any) -> Any:
+    """What spaCy compiled is what it matches, whatever users do to their lists afterwards."""
+    if type(pattern) is matching.Compiled:
+        return pattern
+    steps = original(pattern, *args, **kwargs)
+    if (compiled := _compiled.get()) is not None:
+        compiled.append(steps)
+    return steps
+
+
+def _add(original: Callable[..., Any], matcher: Any, /, key: Any, *args: Any, **kwargs: Any) -> Any:
+    if type(matcher._filter) is dict and not matcher._filter:
+        matcher._filter = filters = _Filters()
+        filters.index, filters.mark = PatternIndex(), _installation.get("mark")
+    if (index := _index_of(matcher)) is None:
+        return original(matcher, key, *args, **kwargs)
+    compiled: list[Any] = []
+    token = _compiled.set(compiled)
+    try:
+        result = original(matcher, key, *args, **kwargs)
+        index.add(int(matcher._normalize_key(key)) if compiled else 0, compiled)
+    except BaseException:
+        if compiled:  # spaCy has kept some of the patterns, and we cannot tell which.
+            matcher._filter.mark = object()
+        raise
+    finally:
+        _compiled.reset(token)
+    return result
+
+
+def _remove(original: Callable[..., Any], matcher: Any, /, key: Any) -> Any:
+    result = original(matcher, key)
+    if index := _index_of(matcher):
+        index.remove(matcher._normalize_key(key))
+    return result
+
+
+def _call(original: Callable[..., Any], matcher: Any, /, *args: Any, **options: Any) -> Any:
+    index = _index_of(matcher)
+    if index is None or len(index) <= FEW_PATTERNS or len(args) != 1 or options.keys() - _OPTIONS:
+        return original(matcher, *args, **options)
+    return matching.match(original, matcher, index, *args, **options)
+
+
+def _replace_call(module: Any, gate: Gate) -> Patch:
+    # We do not always call what we replace.
+    if type(module.Matcher.__call__) is not WrapperDescriptorType:
+        raise StepAside("another library has patched Matcher.__call__")
+    return wrap("Matcher.__call__", _call)(module, gate)
+
+
+def _matches() -> Any:
+    from spacy.matcher import Matcher
+
+    (doc,) = specimens.docs("a b c a a d b " * 30)
+    matcher, heard = Matcher(doc.vocab, validate=False), []
+    for key, (first, second) in enumerate(itertools.product("abwxyz", "cab"), 1):
+        matcher.add(1 + key % 5, [[{"ORTH": first}, {"ORTH": {"IN": [second, "d"]}}]])
+    matcher.add(6, [[{"ORTH": {"NOT_IN": ["a"]}, "LENGTH": 1}], [{"ORTH": "a"}, {}, {}]])
+    answers = [matcher(doc), matcher(doc[1:9])]
+    matcher.remove(2)
+    for op in "?*+!":
+        matcher.add(7, [[{"ORTH": "c"}, {"ORTH": "a", "OP": op}, {"ORTH": "d"}]])
+        answers.append(matcher(doc[:60]))
+    matcher.add(8, [[{"ORTH": "a", "OP": "+"}]], greedy="LONGEST")
+    matcher.add(9, [[{"ORTH": {"REGEX": "d"}}]], on_match=lambda *told: heard.append(told[2]))
+    answers += [matcher(doc[:60]), heard]
+    return [repr(each) for each in answers]
+
+
+HOOK = Hook(
+    "matcher",
+    SPEED,
+    "a Matcher tries only the patterns that a text can match",
+    [
+        Part(
+            "spacy.matcher.matcher",
+            [
+                lambda module, gate: SetEntry(_installation, "mark", object()),
+                wrap("_preprocess_pattern", _compile),
+                wrap("Matcher.add", _add),
+                wrap("Matcher.remove", _remove),
+                _replace_call,
+            ],
+            "matching",
+            sample=_matches,
+        )
+    ],
+)

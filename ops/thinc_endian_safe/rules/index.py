@@ -1,0 +1,131 @@
+"""The token patterns of one Matcher, in the order of their adding, and where a text holds them."""
+
+import pickle
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count, takewhile
+from typing import Any
+
+from .anchors import Condition, Steps, anchor_of
+
+FEW_PATTERNS = 8  # spaCy tries this many sooner than we can look them up.
+# What a pattern costs, in the time that spaCy takes to try it at one token.
+INDEXING_COST, COPYING_COST = 200, 40
+
+# Where an anchor was found: its end and start, the pattern's number and its key. spaCy gives
+# matches of a fixed length in this order.
+Find = tuple[int, int, int, int]
+_Entry = tuple[int, int, int, tuple[Condition, ...]]  # Length, number, key, what is left to test.
+
+
+class _Tables:
+    """They only grow, so that other threads can read them meanwhile."""
+
+    def __init__(self) -> None:
+        self.by_shape: dict[tuple[tuple[int, int], ...], dict[Any, list[_Entry]]] = {}
+        self.attributes: set[int] = set()
+        self.partial: set[int] = set()  # An anchor of one of these is not yet a match.
+        self.unanchored: list[int] = []
+        self.entered = 0  # Every pattern with a lower number is in.
+        self.lock = threading.Lock()
+
+    def enter(self, number: int, key: int, steps: Steps, predicates: Sequence[Any]) -> None:
+        anchor = anchor_of(steps, predicates)
+        if anchor is None:
+            self.unanchored.append(number)
+            return
+        if not anchor.is_whole_pattern:
+            self.partial.add(number)
+        self.attributes.update(each.attribute for each in (*anchor.key, *anchor.rest))
+        table = self.by_shape.setdefault(anchor.shape(), {})
+        entry = anchor.length, number, key, anchor.rest
+        for values in anchor.lookups():
+            table.setdefault(values, []).append(entry)
+
+    def find(self, tokens: Any) -> list[Find]:
+        shapes, attributes, size = list(self.by_shape.items()), list(self.attributes), len(tokens)
+        columns = dict(zip(attributes, tokens.to_array(attributes).reshape(size, -1).T.tolist()))
+        found = []
+        for shape, table in shapes:
+            there = list(map(table.get, zip(*[columns[name][offset:] for offset, name in shape])))
+            for start in compress(count(), there):
+                for length, number, key, rest in there[start] or ():
+                    if start + length > size:
+                        continue
+                    for offset, name, values, is_wanted in rest:
+                        if (columns[name][start + offset] in values) != is_wanted:
+                            break
+                    else:
+                        found.append((start + length, start, number, key))
+        return found
+
+
+class PatternIndex:
+    def __init__(self) -> None:
+        # Pickled, a pattern takes an eighth of the memory and none of the garbage collector's time.
+        self._patterns: dict[int, tuple[int, bytes]] = {}
+        self._numbers_by_key: dict[int, list[int]] = {}
+        self._added = self._removed = self._work_left_to_spacy = 0
+        self._tables = _Tables()
+
+    def add(self, key: int, patterns: Iterable[Steps]) -> None:
+        for steps in patterns:
+            self._patterns[self._added] = key, pickle.dumps(steps)
+            self._numbers_by_key.setdefault(key, []).append(self._added)
+            self._added += 1
+
+    def remove(self, key: int) -> None:
+        for number in self._numbers_by_key.pop(key, ()):
+            del self._patterns[number]
+            self._removed += 1
+        if self._removed > len(self._patterns):  # The tables hold more of the dead than the living.
+            self._removed, self._tables = 0, _Tables()
+
+    def __len__(self) -> int:
+        return len(self._patterns)
+
+    def patterns(self, numbers: Iterable[int]) -> Iterator[tuple[int, Steps]]:
+        for key, steps in filter(None, map(self._patterns.get, numbers)):
+            yield key, pickle.loads(steps)
+
+    def last(self) -> int:
+        return next(reversed(self._patterns))
+
+    def search(self, tokens: Any, predicates: Sequence[Any]) -> tuple[list[Find], set[int]] | None:
+        """The anchors in a Doc or Span, and the patterns that only spaCy can settle.
+
+        No other pattern can match. None means that spaCy is quicker alone.
+        """
+        tables, patterns = self._tables, self._patterns
+        if tables.entered < self._added and not self._catch_up(tables, len(tokens), predicates):
+            return None
+        if not (tables.by_shape and self.pays_to_copy(len(tables.unanchored), len(tokens))):
+            return None
+        found = [each for each in tables.find(tokens) if each[2] in patterns]
+        unsettled = tables.partial.intersection([each[2] for each in found])
+        return found, unsettled.union(filter(patterns.__contains__, tables.unanchored))
+
+    def pays_to_copy(self, patterns: int, tokens: int) -> bool:
+        """Whether a new Matcher of so many patterns is quicker than the whole one."""
+        return patterns * (COPYING_COST + tokens) < len(self._patterns) * tokens
+
+    def _catch_up(self, tables: _Tables, tokens: int, predicates: Sequence[Any]) -> bool:
+        """New patterns wait until spaCy has spent on the matcher what it costs to enter them."""
+        self._work_left_to_spacy += tokens * len(self._patterns)
+        waiting = min(self._added - tables.entered, len(self._patterns))
+        if self._work_left_to_spacy < waiting * INDEXING_COST:
+            return False
+        if not tables.lock.acquire(blocking=False):
+            return False
+        try:
+            added = self._added
+            new = list(takewhile(tables.entered.__le__, reversed(self._patterns)))
+            for number in reversed(new):
+                for key, steps in self.patterns([number]):
+                    tables.enter(number, key, steps, predicates)
+                tables.entered = number + 1
+            tables.entered = max(tables.entered, added)
+            self._work_left_to_spacy = 0
+        finally:
+            tables.lock.release()
+        return True

@@ -1,0 +1,70 @@
+"""The rule lemmatizer's loop, without asking anew at each word what its tags already decide.
+
+spaCy remembers the words that it has put through its rules, and we read that cache. For the rest
+we remember only which tags mark a base form, so no word is kept here.
+"""
+
+import contextlib
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+_MOST_TAGS = 4096
+_TABLES = "lemma_index", "lemma_exc", "lemma_rules"
+
+# What to do to a word's text, by its part of speech and morphology. None leaves it to spaCy.
+_Ways = dict[tuple[int, int], Callable[[str], str] | None]
+# With each lemmatizer's ways goes all that they depend on.
+_known: "weakref.WeakKeyDictionary[Any, tuple[Any, _Ways]]" = weakref.WeakKeyDictionary()
+
+
+def lemmatize(lemmatizer: Any, doc: Any) -> None:
+    """For a lemmatizer whose `is_base_form` reads only a token's tags."""
+    ways, cache = _ways_of(lemmatizer), lemmatizer.cache
+    rows = doc.to_array(["ORTH", "POS", "MORPH", "LEMMA"]).tolist()
+    for token, (word, part_of_speech, morphology, lemma) in zip(doc, rows):
+        if lemma and not lemmatizer.overwrite:
+            continue
+        if forms := cache.get((word, part_of_speech, morphology)):
+            token.lemma_ = forms[0]
+            continue
+        try:
+            way = ways[part_of_speech, morphology]
+        except KeyError:
+            way = ways[part_of_speech, morphology] = _way_for(lemmatizer, token)
+        token.lemma_ = way(token.text) if way else lemmatizer.lemmatize(token)[0]
+
+
+def _ways_of(lemmatizer: Any) -> _Ways:
+    tables = [lemmatizer.lookups.get_table(name, {}) for name in _TABLES]
+    with_rules = [key for table in tables for key, rules in table.items() if rules]
+    grounds = lemmatizer.is_base_form.__code__, with_rules
+    known = _known.get(lemmatizer)
+    if known is None or known[0] != grounds or len(known[1]) > _MOST_TAGS:
+        known = _known[lemmatizer] = grounds, {}
+    return known[1]
+
+
+def _way_for(lemmatizer: Any, token: Any) -> Callable[[str], str] | None:
+    name = token.pos_.lower()
+    if not name:  # spaCy warns.
+        return None
+    if name in ("eol", "space") or lemmatizer.is_base_form(token):
+        return str.lower
+    if any(lemmatizer.lookups.get_table(table, {}).get(name) for table in _TABLES):
+        return None
+    return str if name == "propn" else str.lower
+
+
+@contextlib.contextmanager
+def forgetting_freed_words(caches: Iterable[dict[Any, Any]], strings: Any) -> Iterator[None]:
+    """Around a memory zone. Words that the vocabulary keeps stay in the caches too."""
+    sizes = [(cache, len(cache)) for cache in caches]
+    try:
+        yield
+    finally:
+        for cache, size in sizes:
+            for key in list(islice(reversed(cache), max(0, len(cache) - size))):
+                if key[0] not in strings:  # In each of spaCy's languages it starts with the word.
+                    cache.pop(key, None)

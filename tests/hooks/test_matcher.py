@@ -1,0 +1,322 @@
+"""The indexed Matcher against spaCy's own: the same story is played to each, and both tell it."""
+
+import copy
+import pickle
+import random
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from spacy.lang.en import English
+from spacy.matcher import Matcher
+from spacy.tokens import Doc, Span, Token
+
+import thinc_endian_safe
+from support.helpers import BIG_ENDIAN
+from thinc_endian_safe.patching.patches import SetAttribute
+from thinc_endian_safe.rules import index, matching
+
+WORDS = ["a", "A", "b", "B", "cc", "1", "22", ".", "é"]
+TAGS = ["NN", "VB", "DT"]
+VOCAB = English().vocab
+
+
+@pytest.fixture(autouse=True)
+def extensions():
+    Token.set_extension("size", getter=len, force=True)
+    Token.set_extension("upper", getter=lambda token: token.text.upper(), force=True)
+    yield
+    Token.remove_extension("size")
+    Token.remove_extension("upper")
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """The index answers however small the job. This lists whether it did, for each call."""
+    monkeypatch.setattr(index, "INDEXING_COST", 0)
+    monkeypatch.setattr(index, "COPYING_COST", 0)
+    answered, search = [], index.PatternIndex.search
+
+    def spy(*arguments):
+        answered.append((found := search(*arguments)) is not None)
+        return found
+
+    monkeypatch.setattr(index.PatternIndex, "search", spy)
+    return answered
+
+
+def against_stock(activate, story):
+    ours = story()
+    activate(skip="matcher")
+    assert ours == story()
+    return ours
+
+
+def plain_token(draw):
+    word, few = draw.choice(WORDS), draw.sample(WORDS, draw.randrange(4))
+    choices = [
+        *({name: word} for name in ("ORTH", "TEXT", "lower", "NORM", "LEMMA")),
+        *({name: {test: few}} for name in ("ORTH", "LOWER", "LEMMA") for test in ("IN", "NOT_IN")),
+        {"ORTH": {"IN": few, "NOT_IN": [word]}},
+        {"TAG": draw.choice(TAGS)},
+        {"TAG": {"IN": draw.sample(TAGS, 2)}},
+        {"POS": draw.choice(["NOUN", "VERB"])},
+        {"POS": {"NOT_IN": ["NOUN"]}},
+        {"MORPH": draw.choice(["", "Number=Sing"])},
+        {"MORPH": {"IN": ["", "Case=Nom|Number=Sing", "Number=Sing|Case=Nom"][: len(few)]}},
+        {"ENT_TYPE": draw.choice(["", "ORG"])},
+        {"ENT_IOB": draw.choice("IOB")},
+        {"ENT_IOB": {"IN": ["B", "I"]}},
+        {"LENGTH": 2},
+        {"LENGTH": {"IN": [2, 3]}},
+        {"SHAPE": "x"},
+        *({name: draw.random() < 0.5} for name in ("IS_DIGIT", "IS_SENT_START", "SPACY")),
+    ]
+    return {name: value for each in draw.sample(choices, draw.choice([0, 1, 1, 1, 2]))
+            for name, value in each.items()}  # fmt: skip
+
+
+def any_token(draw):
+    extras = [
+        *({"OP": op} for op in ("?", "*", "+", "!", "{2}", "{1,2}", "{,2}", "{2,}")),
+        {"TEXT": {"REGEX": "^[a-c]"}},
+        {"TEXT": {"REGEX": {"IN": ["a", "2"]}}},
+        {"NORM": {"FUZZY1": "ca"}},
+        {"NORM": {"FUZZY1": {"NOT_IN": ["ca"]}}},
+        {"LENGTH": {">": 1}},
+        {"MORPH": {"IS_SUPERSET": ["Number=Sing"]}},
+        {"_": {"size": 2}},
+        {"_": {"upper": {"IN": ["A", "CC"]}}},
+    ]
+    return plain_token(draw) | (draw.choice(extras) if draw.random() < 0.3 else {})
+
+
+def any_doc(draw):
+    size = draw.choice([0, 1, 2, 9, 9, 14])
+    doc = Doc(
+        VOCAB,
+        draw.choices(WORDS, k=size),
+        draw.choices([True, False], k=size),
+        tags=draw.choices(TAGS, k=size),
+        pos=draw.choices(["NOUN", "VERB"], k=size),
+        lemmas=draw.choices(WORDS, k=size),
+        morphs=draw.choices(["", "Number=Sing", "Case=Nom|Number=Sing"], k=size),
+        sent_starts=draw.choices([True, False, None], k=size),
+    )
+    if size > 4:
+        doc.ents = [Span(doc, 2, 4, "ORG")]
+        doc[1].norm_ = "cc"
+    return doc if draw.random() < 0.9 else Doc(VOCAB, [token.text for token in doc])
+
+
+def outcome(call, *arguments, **options):
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        try:
+            result = call(*arguments, **options)
+        except Exception as error:
+            result = type(error), str(error)
+    if options.get("as_spans") and isinstance(result, list):
+        result = [(span.label, span.start, span.end) for span in result]
+    return result, [str(each.message) for each in warned]
+
+
+def random_story(seed):
+    draw, told, matcher = random.Random(seed), [], Matcher(VOCAB, validate=False)
+    is_plain = seed % 2  # Then the index gives the matches itself.
+    token = plain_token if is_plain else any_token
+
+    def hear(caller, doc, place, matches):
+        told.append((caller is matcher, doc.text, place, repr(matches)))
+
+    def add():
+        patterns = [[token(draw) for _ in range(draw.randint(1, 3))] for _ in range(3)]
+        options = {}
+        if not is_plain or seed % 4 == 1:
+            options["greedy"] = draw.choice([None, None, None, "FIRST", "LONGEST"])
+            options["on_match"] = draw.choice([None, None, None, hear])
+        told.append(outcome(matcher.add, draw.choice([*"KLMNOP", 7]), patterns, **options))
+
+    for _ in range(6):
+        add()
+    for _ in range(12):
+        doc, chance = any_doc(draw), draw.random()
+        tokens = doc if draw.random() < 0.7 else doc[draw.randrange(3) : draw.randrange(12)]
+        names = "as_spans", "with_alignments", "allow_missing"
+        options = {name: True for name in names if draw.random() < 0.15}
+        told.append(outcome(matcher, tokens, **options))
+        if chance < 0.2:
+            told.append(outcome(matcher.remove, draw.choice([*"KLMNOP", 7])))
+        elif chance < 0.5:
+            add()
+        elif chance < 0.6:
+            matcher = copy.copy(matcher)  # By way of __reduce__, as a pickle goes.
+    return told
+
+
+@pytest.mark.parametrize("first", range(0, 20 if BIG_ENDIAN else 400, 20))
+def test_any_story_ends_as_with_stock(activate, searches, first):
+    against_stock(activate, lambda: [random_story(seed) for seed in range(first, first + 20)])
+    assert sum(searches) > 100
+
+
+def many(count=30, **options):
+    matcher = Matcher(VOCAB, validate=False)
+    for number in range(count):
+        matcher.add(f"N{number % 7}", [[{"LOWER": f"w{number}"}, {"IS_DIGIT": True}]], **options)
+    return matcher
+
+
+DOC = Doc(VOCAB, ["W3", "1", "w29", "22", "w4", "x", "w3", "3"])
+
+
+def spans(matches):
+    return [(VOCAB.strings[key], start, end) for key, start, end in matches]
+
+
+def test_spacy_is_shown_only_the_patterns_that_the_text_can_match(monkeypatch):
+    matcher, shown, make_copy = many(2000), [], matching._copy
+    matcher.add("OPEN", [[{"LOWER": "w4"}, {"OP": "?"}], [{"LOWER": "absent"}, {"OP": "?"}]])
+    monkeypatch.setattr(matching, "_copy", lambda *a: shown.append(a[2]) or make_copy(*a))
+    for _ in range(index.INDEXING_COST // len(DOC) + 1):
+        found = spans(matcher(DOC))
+    assert found == [("N3", 0, 2), ("N1", 2, 4), ("OPEN", 4, 5), ("OPEN", 4, 6), ("N3", 6, 8)]
+    assert shown[-1] == [3, 29, 2000]
+
+
+def test_a_matcher_that_is_used_once_is_never_indexed(monkeypatch):
+    monkeypatch.setattr(index, "anchor_of", None)
+    assert len(many(200)(DOC)) == 3
+
+
+def test_a_pickle_is_stocks_and_its_matcher_is_indexed_again(activate, searches):
+    def story():
+        return pickle.dumps(many().__reduce__()[1][1:4]), pickle.loads(pickle.dumps(many()))(DOC)
+
+    assert len(against_stock(activate, story)[1]) == 3
+    assert searches[-1]
+
+
+def test_a_pattern_that_is_edited_after_adding_matches_as_it_was(activate, searches):
+    def story():
+        matcher, words = many(), ["x"]
+        pattern = [{"ORTH": {"IN": words}}, {"ORTH": "w3", "OP": "+"}]
+        matcher.add("EDITED", [pattern])
+        words[0] = pattern[1]["ORTH"] = "1"
+        return spans(matcher(DOC))
+
+    assert ("EDITED", 5, 7) in against_stock(activate, story)
+
+
+def test_a_callback_may_change_its_matcher(activate, searches):
+    def story():
+        heard = []
+
+        def change(matcher, doc, place, matches):
+            heard.append(place)
+            if "N1" in matcher:
+                matcher.remove("N1")
+                matcher.add("LATE", [[{"ORTH": "x"}]], on_match=change)
+
+        matcher = many(on_match=change)
+        return spans(matcher(DOC)), spans(matcher(DOC)), heard
+
+    assert against_stock(activate, story)[2] == [0, 2, 0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        [{"_": {"unregistered": 1}}, {"ORTH": "absent"}],
+        [{"_": {"upper": {">": 1}}}, {"ORTH": "absent"}],
+        [{"ORTH": "absent", "_": {"upper": {">": 1}}}],
+        [{"ORTH": "absent", "DEP": "nsubj"}],
+    ],
+)
+def test_a_pattern_that_cannot_match_still_raises(activate, searches, pattern):
+    def story():
+        matcher = many()
+        matcher.add("BAD", [pattern])
+        return outcome(matcher, DOC)[0]
+
+    assert issubclass(against_stock(activate, story)[0], Exception)
+
+
+def test_bad_calls_and_half_added_rules_end_as_with_stock(activate, searches):
+    def story():
+        matcher = many()
+        return [
+            outcome(matcher, "text"),
+            outcome(matcher),
+            outcome(matcher, DOC, True),
+            outcome(matcher, DOC, spans=True),
+            outcome(matcher, doclike=DOC),
+            outcome(matcher.add, "EMPTY", [[]]),
+            outcome(matcher.add, "NONE", []),
+            outcome(matcher.add, key="NAMED", patterns=[[{"ORTH": "1"}]]),
+            outcome(matcher, DOC),
+            outcome(matcher.add, "HALF", [[{"ORTH": "x"}], [{"ORTH": "x", "OP": "?!"}]]),
+            outcome(matcher, DOC),
+            [outcome(matcher.remove, key) for key in list(matcher._patterns)],
+            outcome(matcher, DOC),
+        ]
+
+    assert ("HALF", 5, 6) in spans(against_stock(activate, story)[10][0])
+
+
+def test_what_was_added_without_the_hook_is_matched(activate, searches):
+    matcher = many()
+    matcher(DOC)
+    thinc_endian_safe.uninstall()
+    matcher.add("MEANWHILE", [[{"ORTH": "x"}]])
+    activate()
+    assert ("MEANWHILE", 5, 6) in spans(matcher(DOC))
+
+
+def test_a_subclass_is_indexed_too(searches):
+    class Counting(Matcher):
+        def __call__(self, doc):
+            return len(super().__call__(doc))
+
+    matcher = Counting(VOCAB)
+    matcher.add("ALL", [[{"ORTH": f"w{number}"}] for number in range(30)])
+    assert matcher(DOC) == 3 and searches[-1]
+
+
+def test_threads_share_a_matcher_from_its_first_call(activate, searches):
+    def story():
+        matcher = many(600)
+        matcher.add("OPEN", [[{"LOWER": "w4"}, {"OP": "?"}]])
+        with ThreadPoolExecutor(4) as pool:
+            return list(pool.map(matcher, [DOC] * 40))
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        assert {len(each) for each in against_stock(activate, story)} == {5}
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_removed_rules_leave_the_index(searches):
+    matcher = many()
+    for number in range(300):
+        matcher.add("PASSING", [[{"ORTH": f"p{number}"}]])
+        matcher(DOC)
+        matcher.remove("PASSING")
+    assert sum(map(len, matcher._filter.index._tables.by_shape.values())) <= 2 * 30 + 1
+
+
+def test_the_hook_steps_aside_for_an_earlier_wrapper():
+    thinc_endian_safe.uninstall()
+    stock = Matcher.__call__
+    theirs = SetAttribute(Matcher, "__call__", lambda *arguments: stock(*arguments)[:1])
+    theirs.apply()
+    try:
+        thinc_endian_safe.install()
+        matcher = many()
+        assert {len(matcher(DOC)) for _ in range(50)} == {1}
+    finally:
+        thinc_endian_safe.uninstall()
+        theirs.revert()
