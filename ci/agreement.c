@@ -69,7 +69,7 @@ static void transformer(caller *c) {
     const es_size rows = c->scale == 1 ? 150 : 9, count = c->scale == 1 ? 380001 : 999;
     float *x = input(c, rows, 3 * WIDTH), *out = zeros(count + rows * WIDTH);
     set->attend(&(es_attention_args){es_threads(), rows, rows, HEADS, WIDTH / HEADS, x, x,
-                                     zeros(es_threads() * 2 * rows * rows), out});
+                                     zeros(es_threads() * es_attention_scratch(rows, rows)), out});
     note(c, out, rows * WIDTH);
     set->activate(ES_GELU, input(c, 1, count), count, 0, out);
     note(c, out, count);
@@ -103,5 +103,5 @@ int main(int argc, char **argv) {
     pthread_join(other, NULL);
     printf("%016llx %016llx\n", (unsigned long long)callers[0].digest,
            (unsigned long long)callers[1].digest);
-    return es_threads() > 1 && es_threads_started() < 5;
+    return es_threads() > 1 && es_parts_offered() < 5;
 }

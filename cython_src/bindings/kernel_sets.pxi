@@ -111,13 +111,14 @@ cdef extern from "kernels.h" nogil:
         void (*score_states)(es_parser_args *, int32_t *, size, float *) noexcept nogil
 
     enum:
-        ES_MOST_PANEL_ROWS, ES_MOST_THREADS, ES_SPARE_FLOATS
+        ES_MOST_PANEL_ROWS, ES_MOST_THREADS, ES_LINE_FLOATS
 
     const es_kernel_set *es_supported_set(int)
     void es_use_threads(int)
     int es_threads()
-    uint64_t es_threads_started()
+    uint64_t es_parts_offered()
     size es_encoder_scratch(es_maxout_layer *)
+    size es_attention_scratch(size, size)
     size es_find_distinct(es_encoder_args *, int64_t *, size, int64_t *, int64_t *)
     void es_hash(uint64_t *, size, uint32_t, uint32_t *)
     void es_ngrams(uint64_t *, size, size, uint64_t *)
@@ -159,9 +160,9 @@ def use_threads(count):
     es_use_threads(count)
 
 
-def threads_started():
-    """How many this process has started so far."""
-    return es_threads_started()
+def parts_offered():
+    """How many parts of its work this process has offered to other threads so far."""
+    return es_parts_offered()
 
 
 use_kernel(settings.forced_kernel() or current_kernel())

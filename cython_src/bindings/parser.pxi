@@ -23,7 +23,7 @@ def parse(list states, tokens_of, advance, features, hidden_bias, W, b, unseen):
     check_shape(bias.array, (args.classes,), "b")
     cdef Array unseen_classes = row_indices(unseen, args.classes, False, 1)
     cdef size most_states = len(states), i
-    cdef Array panels = allocate((args.classes + ES_MOST_PANEL_ROWS) * args.width + ES_SPARE_FLOATS)
+    cdef Array panels = allocate((args.classes + ES_MOST_PANEL_ROWS) * args.width + ES_LINE_FLOATS)
     cdef Array hidden = allocate((most_states + args.pieces, args.width)), scores = None, tokens
     args.features, args.hidden_bias = table.floats(), lower_bias.floats()
     args.class_bias, args.panels, args.hidden = bias.floats(), panels.floats(), hidden.floats()

@@ -38,7 +38,8 @@ def attend(QKV, lengths, is_key, size heads):
             rows[:, out.dim(1) : 2 * out.dim(1)] = 0
         elif not kept.all():
             rows = rows[kept]
-        asked, scratch = hold(rows), allocate((args.threads, 2, length, len(rows)))
+        asked = hold(rows)
+        scratch = allocate(args.threads * es_attention_scratch(length, len(rows)))
         args.rows, args.keys, args.scratch = length, asked.dim(0), scratch.floats()
         args.asking, args.asked = x.floats() + start * x.dim(1), asked.floats()
         args.out = out.floats() + start * out.dim(1)

@@ -27,7 +27,7 @@ typedef enum {
 } es_function;
 
 /* A row of `asking` or `asked` is a query, a key and a value. The first gives the `rows` queries,
- * and the second the `keys` keys and values. `scratch` holds 2 x rows x keys floats a thread. */
+ * and the second the `keys` keys and values. */
 typedef struct {
     int threads;
     es_size rows, keys, heads, head_width;
@@ -62,12 +62,25 @@ typedef struct {
     float *scratch, *out;
 } es_encoder_args;
 
-/* No set's panels are wider than the first, and buffers are aligned within the second. */
-enum { ES_MOST_PANEL_ROWS = 48, ES_SPARE_FLOATS = 16 };
+/* No set's panels are wider than this. */
+enum { ES_MOST_PANEL_ROWS = 48 };
+
+/* A cache line. Panels start on one, and no two threads have scratch space in the same. */
+#if defined(__s390x__)
+enum { ES_LINE_FLOATS = 64 };
+#elif defined(__powerpc64__)
+enum { ES_LINE_FLOATS = 32 };
+#else
+enum { ES_LINE_FLOATS = 16 };
+#endif
 
 /* The floats of scratch space that each thread needs. */
 static inline es_size es_encoder_scratch(const es_maxout_layer *l) {
-    return ES_MOST_PANEL_ROWS * (2 * l->inputs + l->width * (l->pieces + 1)) + ES_SPARE_FLOATS;
+    return ES_MOST_PANEL_ROWS * (2 * l->inputs + l->width * (l->pieces + 1)) + ES_LINE_FLOATS;
+}
+
+static inline es_size es_attention_scratch(es_size rows, es_size keys) {
+    return 2 * rows * keys + ES_LINE_FLOATS;
 }
 
 /* `features` is what each token adds to the hidden layer in each role. `hidden` is scratch space
@@ -111,7 +124,7 @@ const es_kernel_set *es_supported_set(int index);
 enum { ES_MOST_THREADS = 256 };
 void es_use_threads(int count);
 int es_threads(void);
-uint64_t es_threads_started(void);
+uint64_t es_parts_offered(void); /* To other threads, since the process began. */
 
 /* Calls `task` on parts of the items, in at most `threads` threads if there is work enough. Each
  * part but the last is a multiple of `grain`. */

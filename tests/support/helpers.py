@@ -27,13 +27,13 @@ def same_bits(actual, expected):
 
 @contextlib.contextmanager
 def using_threads(count):
-    """Gives a function that says how many threads have been started since."""
+    """Gives a function that says how many parts have been offered to other threads since."""
     from thinc_endian_safe import _kernels  # Stock spaCy imports this module too.
 
-    before, started = _kernels.threads(), _kernels.threads_started()
+    before, started = _kernels.threads(), _kernels.parts_offered()
     _kernels.use_threads(count)
     try:
-        yield lambda: _kernels.threads_started() - started
+        yield lambda: _kernels.parts_offered() - started
     finally:
         _kernels.use_threads(before)
 

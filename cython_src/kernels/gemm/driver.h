@@ -36,7 +36,7 @@ static void multiply_rows(const es_gemm_args *g, const packed_block *block, cons
              * if they are large. */
             if (FETCHES_AHEAD && count - i >= 2 * TILE_ROWS)
                 UNROLLED for (int r = TILE_ROWS; r < 2 * TILE_ROWS; r++)
-                    UNROLLED for (int line = 0; line < TILE_COLS; line += LINE_FLOATS) {
+                    UNROLLED for (int line = 0; line < TILE_COLS; line += ES_LINE_FLOATS) {
                         __builtin_prefetch(a + (i + r) * lda + MIN(j + line, depth));
                         __builtin_prefetch(c + r * ldc + j + line, 1, 2);
                     }
@@ -106,10 +106,10 @@ static void scale_output(const es_gemm_args *g) {
 }
 
 OUT_OF_LINE void gemm_in_blocks(const es_gemm_args *g) {
-    float one_panel[BLOCK_DEPTH * TILE_COLS + LINE_FLOATS], *block = NULL;
+    float one_panel[BLOCK_DEPTH * TILE_COLS + ES_LINE_FLOATS], *block = NULL;
     if (g->n > TILE_COLS && (g->m > FEW_ROWS || g->trans_a)) {
         es_size floats = MIN(g->k, BLOCK_DEPTH) * MIN(g->n + TILE_COLS, BLOCK_COLS);
-        block = malloc((floats + LINE_FLOATS) * sizeof *block);
+        block = malloc((floats + ES_LINE_FLOATS) * sizeof *block);
     }
     /* Without a block, for want of memory too, one panel at a time gives the same bits. */
     gemm_packed(g, on_a_line(block ? block : one_panel), block ? BLOCK_COLS : TILE_COLS);
@@ -147,7 +147,7 @@ static void gemm(const es_gemm_args *g) {
     if (g->m > g->n)
         es_share(gemm_some_rows, g, es_threads(), g->m, TILE_COLS, work);
     else
-        es_share(gemm_some_columns, g, es_threads(), g->n, TILE_COLS, work);
+        es_share(gemm_some_columns, g, es_threads(), g->n, SPLIT_GRAIN, work);
 }
 
 /* c = a b for contiguous doubles, one fused multiply-add per k, in order. */

@@ -49,7 +49,7 @@ static int gemm_turned(const es_gemm_args *g) {
     enum { MOST_PANELS = BLOCK_COLS / TILE_COLS, OUTPUTS = 4 * STRIP_ROWS };
     const es_size most = MIN((g->m + TILE_COLS - 1) / TILE_COLS, MOST_PANELS);
     const es_size panel_floats = (g->k + OUTPUTS) * TILE_COLS;
-    float *buffer = malloc((most * panel_floats + LINE_FLOATS) * sizeof *buffer);
+    float *buffer = malloc((most * panel_floats + ES_LINE_FLOATS) * sizeof *buffer);
     if (!buffer)
         return 0;
     float *panels = on_a_line(buffer), *sums = panels + g->k * TILE_COLS;

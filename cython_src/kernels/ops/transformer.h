@@ -20,7 +20,8 @@ static void attend_with_heads(const void *shared, int part, es_size start, es_si
     const es_size rows = args->rows, keys = args->keys, head_width = args->head_width;
     const es_size width = args->heads * head_width, stride = 3 * width;
     const float scale = 1 / sqrtf((float)head_width);
-    float *scores = args->scratch + part * 2 * rows * keys, *shares = scores + rows * keys;
+    float *scores = on_a_line(args->scratch + part * es_attention_scratch(rows, keys));
+    float *shares = scores + rows * keys;
     for (es_size at = start * head_width; at < end * head_width; at += head_width) {
         gemm_alone(&(es_gemm_args){0, 1, rows, keys, head_width, 1, 0, args->asking + at,
                                    args->asked + width + at, scores, stride, stride, keys});

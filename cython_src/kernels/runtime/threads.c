@@ -1,72 +1,136 @@
 /* Shares large work among threads.
  *
- * A call starts its own threads and joins them, which costs some tens of microseconds. So there
- * is no pool for a fork to break or for callers to compete over, and each thread inherits the
- * caller's floating-point modes.
+ * A network asks for one product after another, and starting or waking a thread for each would
+ * cost much of what it gains. So a helper stays for a moment after its work, and ends if no more
+ * comes. An idle process has no thread of ours.
+ *
+ * A caller does every part that no helper has taken. It never waits for one to start.
  */
+#include <fenv.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <time.h>
 
 #include "kernels.h"
 
-/* Less than this would take about as long as starting the thread. */
-#define LEAST_MULTIPLY_ADDS 6e6
-
-static int allowed = 1;
-static uint64_t started;
-
-void es_use_threads(int count) { __atomic_store_n(&allowed, count, __ATOMIC_RELAXED); }
-int es_threads(void) { return __atomic_load_n(&allowed, __ATOMIC_RELAXED); }
-uint64_t es_threads_started(void) { return __atomic_load_n(&started, __ATOMIC_RELAXED); }
+/* Less than this would take about as long as starting a helper. */
+#define LEAST_MULTIPLY_ADDS 2e6
+/* Longer than the steps between a transformer's products, on a short text. */
+#define PATIENCE_SECONDS 500e-6
 
 typedef struct {
     es_task task;
     const void *args;
-    es_size start, end;
-    int index, has_thread;
-    pthread_t thread;
-} part;
+    es_size items, grain;
+    int parts;
+    fenv_t modes; /* The caller's rounding, and its treatment of subnormals. */
+} job;
 
-static void *run(void *argument) {
-    const part *p = argument;
-    p->task(p->args, p->index, p->start, p->end);
+/* Each caller takes a team for itself. The job stands still while a part is unfinished. */
+typedef struct {
+    _Alignas(ES_LINE_FLOATS * sizeof(float)) atomic_int is_taken;
+    atomic_int helpers, unclaimed, unfinished;
+    job job;
+} team;
+
+static team teams[ES_MOST_THREADS];
+static atomic_int allowed = 1;
+static _Atomic uint64_t offered;
+
+void es_use_threads(int count) { allowed = count; }
+int es_threads(void) { return allowed; }
+uint64_t es_parts_offered(void) { return offered; }
+
+static void forget_other_threads(void) { memset(teams, 0, sizeof teams); }
+static void watch_for_forks(void) { pthread_atfork(NULL, NULL, forget_other_threads); }
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+static es_size start_of(const job *j, int part) {
+    const es_size grains = (j->items + j->grain - 1) / j->grain;
+    return part < j->parts ? grains * part / j->parts * j->grain : j->items;
+}
+
+/* Returns 0 if none was left. */
+static int do_a_part(team *t, int is_helper) {
+    int left = t->unclaimed;
+    while (left && !atomic_compare_exchange_weak(&t->unclaimed, &left, left - 1)) {}
+    if (!left)
+        return 0;
+    const job *j = &t->job;
+    const int part = j->parts - left;
+    if (is_helper)
+        fesetenv(&j->modes);
+    j->task(j->args, part, start_of(j, part), start_of(j, part + 1));
+    t->unfinished--;
+    return 1;
+}
+
+static void *help(void *argument) {
+    team *t = argument;
+    for (double last_work = now(); now() - last_work < PATIENCE_SECONDS;)
+        if (do_a_part(t, 1))
+            last_work = now();
+        else
+            sched_yield();
+    t->helpers--;
+    do_a_part(t, 1); /* A caller may just have counted on us. */
     return NULL;
 }
 
-static void run_together(part *parts, int count) {
+static void start_helpers(team *t, int wanted) {
     /* Signals are for the program's own threads. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (int i = 1; i < count; i++)
-        parts[i].has_thread = !pthread_create(&parts[i].thread, NULL, run, parts + i);
+    for (pthread_t thread; wanted > 0 && !pthread_create(&thread, NULL, help, t); wanted--) {
+        t->helpers++;
+        pthread_detach(thread);
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
 
-    for (int i = 0; i < count; i++)
-        if (!parts[i].has_thread) /* The first, and any that the system had no thread for. */
-            run(parts + i);
-    for (int i = 1; i < count; i++)
-        if (parts[i].has_thread) {
-            pthread_join(parts[i].thread, NULL);
-            __atomic_add_fetch(&started, 1, __ATOMIC_RELAXED);
-        }
+static void work_together(team *t) {
+    const int parts = t->job.parts;
+    fegetenv(&t->job.modes);
+    offered += parts - 1;
+    t->unfinished = parts;
+    t->unclaimed = parts;
+    const int missing = parts - 1 - t->helpers;
+    if (missing > 0)
+        start_helpers(t, missing);
+    while (do_a_part(t, 0)) {}
+    for (const double since = now(); t->unfinished;)
+        if (now() - since < PATIENCE_SECONDS)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
 }
 
 void es_share(es_task task, const void *args, int threads, es_size items, es_size grain,
               double multiply_adds) {
-    if (threads < 2 || items <= grain || multiply_adds < 2 * LEAST_MULTIPLY_ADDS) {
-        task(args, 0, 0, items);
-        return;
+    if (threads > 1 && items > grain && multiply_adds >= 2 * LEAST_MULTIPLY_ADDS) {
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, watch_for_forks);
+        const es_size grains = (items + grain - 1) / grain;
+        int parts = grains < threads ? grains : threads;
+        if (multiply_adds < parts * LEAST_MULTIPLY_ADDS)
+            parts = multiply_adds / LEAST_MULTIPLY_ADDS;
+        for (team *t = teams; t < teams + ES_MOST_THREADS; t++)
+            if (!atomic_exchange(&t->is_taken, 1)) {
+                t->job = (job){.task = task, .args = args, .items = items, .grain = grain,
+                               .parts = parts};
+                work_together(t);
+                t->is_taken = 0;
+                return;
+            }
     }
-    const es_size grains = (items + grain - 1) / grain;
-    int count = grains < threads ? grains : threads;
-    if (multiply_adds < count * LEAST_MULTIPLY_ADDS)
-        count = multiply_adds / LEAST_MULTIPLY_ADDS;
-    part parts[ES_MOST_THREADS];
-    for (int i = 0; i < count; i++) {
-        const es_size end = i + 1 < count ? grains * (i + 1) / count * grain : items;
-        parts[i] = (part){.task = task, .args = args, .index = i, .end = end,
-                          .start = i ? parts[i - 1].end : 0};
-    }
-    run_together(parts, count);
+    task(args, 0, 0, items);
 }
