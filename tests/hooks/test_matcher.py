@@ -71,6 +71,8 @@ def plain_token(draw):
         {"LENGTH": 2},
         {"LENGTH": {"IN": [2, 3]}},
         {"SHAPE": "x"},
+        {"TEXT": {"REGEX": draw.choice(["^[a-c]", "[B2]$", "x"])}},
+        {"LOWER": {"REGEX": "b|1", "NOT_IN": few}},
         *({name: draw.random() < 0.5} for name in ("IS_DIGIT", "IS_SENT_START", "SPACY")),
     ]
     return {name: value for each in draw.sample(choices, draw.choice([0, 1, 1, 1, 2]))
@@ -80,7 +82,7 @@ def plain_token(draw):
 def any_token(draw):
     extras = [
         *({"OP": op} for op in ("?", "*", "+", "!", "{2}", "{1,2}", "{,2}", "{2,}")),
-        {"TEXT": {"REGEX": "^[a-c]"}},
+        {"LEMMA": {"REGEX": "^[a-c]"}},
         {"TEXT": {"REGEX": {"IN": ["a", "2"]}}},
         {"NORM": {"FUZZY1": "ca"}},
         {"NORM": {"FUZZY1": {"NOT_IN": ["ca"]}}},

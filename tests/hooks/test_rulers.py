@@ -109,3 +109,22 @@ def test_only_an_empty_ruler_warns(recwarn):
         nlp(TEXT)
     ruler.add_patterns(PHRASES)
     assert len(nlp(TEXT).ents) == 2 and not recwarn
+
+
+@pytest.mark.parametrize("index", range(-4, 4))
+def test_an_attribute_goes_to_stocks_token_or_gives_its_error(activate, index):
+    def story():
+        nlp = spacy.blank("en")
+        ruler, doc = nlp.add_pipe("attribute_ruler"), nlp.make_doc("a b c a b d")
+        ruler.add([[{"ORTH": "a"}]], {"LEMMA": "first"})
+        ruler.add([[{"ORTH": "a"}, {}, {}], [{"ORTH": "b"}, {}]], {"LEMMA": "second"}, index)
+        try:
+            ruler(doc)
+        except ValueError as error:
+            assert index not in range(-2, 2)
+            return str(error), doc.to_json()
+        return doc.to_json()
+
+    ours = story()
+    activate(skip="rulers")
+    assert ours == story()

@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 # A pattern as spaCy compiles it. Each step is a quantifier, the literal attributes, the literal
@@ -17,7 +18,7 @@ _MOST_KEY_PARTS = 3  # Each further one makes more shapes, and every shape is a 
 class Condition(NamedTuple):
     offset: int
     attribute: int
-    values: Collection[int]
+    values: Any  # A collection of numbers, or a regular expression.
     is_wanted: bool = True
 
 
@@ -37,21 +38,22 @@ class Anchor(NamedTuple):
 
 
 def anchor_of(steps: Steps, predicates: Sequence[Any]) -> Anchor | None:
-    words, sentence_start = _attributes()
+    words, _, sentence_start = _attributes()
     for run in _runs(steps, predicates):
         conditions = []
         for offset, (_, literals, _, asked, _) in enumerate(run):
             conditions += [Condition(offset, name, (value,)) for name, value in literals]
             for each in map(predicates.__getitem__, asked):
-                conditions.append(Condition(offset, each.attr, each.value, each.predicate == "IN"))
+                conditions.append(
+                    Condition(offset, each.attr, each.value, each.predicate != "NOT_IN")
+                )
         # The matcher reads the start of a sentence otherwise than `to_array` does.
         readable = [each for each in conditions if each.attribute != sentence_start]
         is_whole = len(run) == len(steps) and len(readable) == len(conditions)
         is_whole = is_whole and not any(step[2] for step in run)
-        readable.sort(key=lambda each: (each.attribute not in words, len(each.values)))
         key, rest = _split(readable)
         # Without a word it would be found all over the text, and then matched a second time.
-        if key and (is_whole or key[0].attribute in words):
+        if is_whole or (key and key[0].attribute in words):
             return Anchor(sorted(key, key=lambda each: each[:2]), tuple(rest), len(run), is_whole)
     return None
 
@@ -59,35 +61,41 @@ def anchor_of(steps: Steps, predicates: Sequence[Any]) -> Anchor | None:
 def _runs(steps: Steps, predicates: Sequence[Any]) -> Iterator[Steps]:
     """The runs of single tokens before the first predicate that might raise, or run users' code."""
     harmless = itertools.takewhile(
-        lambda step: all(_is_list(predicates[i]) for i in step[3]), steps
+        lambda step: all(_is_harmless(predicates[number]) for number in step[3]), steps
     )
     for is_single, run in itertools.groupby(harmless, lambda step: step[0] == _EXACTLY_ONE):
         if is_single:
             yield list(run)
 
 
-def _is_list(predicate: Any) -> bool:
-    return (
-        predicate.predicate in ("IN", "NOT_IN")
-        and isinstance(predicate.attr, int)
-        and not (predicate.is_extension or predicate.regex or predicate.fuzzy is not None)
-    )
+def _is_harmless(predicate: Any) -> bool:
+    if predicate.is_extension or not isinstance(predicate.attr, int):
+        return False
+    if predicate.predicate == "REGEX":
+        return predicate.attr in _attributes()[1] and isinstance(predicate.value.pattern, str)
+    is_list = predicate.predicate in ("IN", "NOT_IN")
+    return is_list and not predicate.regex and predicate.fuzzy is None
 
 
 def _split(conditions: list[Condition]) -> tuple[list[Condition], list[Condition]]:
+    """Words make the best key, and short lists the next best."""
+    words = _attributes()[0]
+    lists = [
+        each for each in conditions if each.is_wanted and not isinstance(each.values, re.Pattern)
+    ]
     key: list[Condition] = []
-    rest, count = [], 1
-    for each in conditions:
-        if each.is_wanted and len(key) < _MOST_KEY_PARTS and count * len(each.values) <= _MOST_KEYS:
+    count = 1
+    for each in sorted(lists, key=lambda each: (each.attribute not in words, len(each.values))):
+        if len(key) < _MOST_KEY_PARTS and count * len(each.values) <= _MOST_KEYS:
             key.append(each)
             count *= len(each.values)
-        else:
-            rest.append(each)
-    return key, rest
+    return key, [each for each in conditions if each not in key]
 
 
 @functools.cache
-def _attributes() -> tuple[frozenset[int], int]:
+def _attributes() -> tuple[frozenset[int], frozenset[int], int]:
+    """Those of a word, those whose text the vocabulary always has, and the start of a sentence."""
     from spacy import attrs
 
-    return frozenset({attrs.ORTH, attrs.LOWER, attrs.NORM, attrs.LEMMA}), attrs.SENT_START
+    spellings = frozenset({attrs.ORTH, attrs.LOWER})
+    return spellings | {attrs.NORM, attrs.LEMMA}, spellings, attrs.SENT_START

@@ -1,9 +1,11 @@
 """The token patterns of one Matcher, in the order of their adding, and where a text holds them."""
 
 import pickle
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, count, takewhile
+from itertools import takewhile
+from operator import itemgetter
 from typing import Any
 
 from .anchors import Condition, Steps, anchor_of
@@ -16,6 +18,7 @@ INDEXING_COST, COPYING_COST = 200, 40
 # matches of a fixed length in this order.
 Find = tuple[int, int, int, int]
 _Entry = tuple[int, int, int, tuple[Condition, ...]]  # Length, number, key, what is left to test.
+_entries = itemgetter(1)
 
 
 class _Tables:
@@ -23,6 +26,7 @@ class _Tables:
 
     def __init__(self) -> None:
         self.by_shape: dict[tuple[tuple[int, int], ...], dict[Any, list[_Entry]]] = {}
+        self.keyless: list[_Entry] = []
         self.attributes: set[int] = set()
         self.partial: set[int] = set()  # An anchor of one of these is not yet a match.
         self.unanchored: list[int] = []
@@ -31,32 +35,45 @@ class _Tables:
 
     def enter(self, number: int, key: int, steps: Steps, predicates: Sequence[Any]) -> None:
         anchor = anchor_of(steps, predicates)
-        if anchor is None:
+        # One without a key is tested at every token, which spaCy does sooner if they are many.
+        if anchor is None or not (anchor.key or len(self.keyless) < FEW_PATTERNS):
             self.unanchored.append(number)
             return
         if not anchor.is_whole_pattern:
             self.partial.add(number)
         self.attributes.update(each.attribute for each in (*anchor.key, *anchor.rest))
-        table = self.by_shape.setdefault(anchor.shape(), {})
         entry = anchor.length, number, key, anchor.rest
+        if not anchor.key:
+            self.keyless.append(entry)
+            return
+        table = self.by_shape.setdefault(anchor.shape(), {})
         for values in anchor.lookups():
             table.setdefault(values, []).append(entry)
 
     def find(self, tokens: Any) -> list[Find]:
-        shapes, attributes, size = list(self.by_shape.items()), list(self.attributes), len(tokens)
-        columns = dict(zip(attributes, tokens.to_array(attributes).reshape(size, -1).T.tolist()))
-        found = []
+        # Read before the attributes, which another thread enters first.
+        shapes, keyless = list(self.by_shape.items()), list(self.keyless)
+        attributes, size, strings = list(self.attributes), len(tokens), tokens.vocab.strings
+        rows = tokens.to_array(attributes).reshape(size, len(attributes))
+        columns = dict(zip(attributes, rows.T.tolist()))
+        candidates: list[Any] = [(start, keyless) for start in range(size)] if keyless else []
         for shape, table in shapes:
-            there = list(map(table.get, zip(*[columns[name][offset:] for offset, name in shape])))
-            for start in compress(count(), there):
-                for length, number, key, rest in there[start] or ():
-                    if start + length > size:
-                        continue
-                    for offset, name, values, is_wanted in rest:
-                        if (columns[name][start + offset] in values) != is_wanted:
+            there = zip(*[columns[name][offset:] for offset, name in shape])
+            candidates += filter(_entries, enumerate(map(table.get, there)))
+        found = []
+        for start, entries in candidates:
+            for length, number, key, rest in entries:
+                if start + length > size:
+                    continue
+                for offset, name, values, is_wanted in rest:
+                    value = columns[name][start + offset]
+                    if type(values) is re.Pattern:
+                        if not values.search(strings[value]):
                             break
-                    else:
-                        found.append((start + length, start, number, key))
+                    elif (value in values) != is_wanted:
+                        break
+                else:
+                    found.append((start + length, start, number, key))
         return found
 
 

@@ -92,13 +92,14 @@ def _matches() -> Any:
     for key, (first, second) in enumerate(itertools.product("abwxyz", "cab"), 1):
         matcher.add(1 + key % 5, [[{"ORTH": first}, {"ORTH": {"IN": [second, "d"]}}]])
     matcher.add(6, [[{"ORTH": {"NOT_IN": ["a"]}, "LENGTH": 1}], [{"ORTH": "a"}, {}, {}]])
+    matcher.add(6, [[{"ORTH": {"REGEX": "[cd]"}}], [{"ORTH": "d"}, {"ORTH": {"REGEX": "b"}}]])
     answers = [matcher(doc), matcher(doc[1:9])]
     matcher.remove(2)
     for op in "?*+!":
         matcher.add(7, [[{"ORTH": "c"}, {"ORTH": "a", "OP": op}, {"ORTH": "d"}]])
         answers.append(matcher(doc[:60]))
     matcher.add(8, [[{"ORTH": "a", "OP": "+"}]], greedy="LONGEST")
-    matcher.add(9, [[{"ORTH": {"REGEX": "d"}}]], on_match=lambda *told: heard.append(told[2]))
+    matcher.add(9, [[{"NORM": {"REGEX": "d"}}]], on_match=lambda *told: heard.append(told[2]))
     answers += [matcher(doc[:60]), heard]
     return [repr(each) for each in answers]
 

@@ -1,4 +1,4 @@
-"""Spares a ruler's phrases the components before it, where those cannot change what is matched."""
+"""Spares the rulers work whose result they never read."""
 
 import re
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from ...patching.functions import Overlay, redirect
+from .. import specimens
 from ..hook import SPEED, Hook, Part
 
 # The modules of components that only annotate. They neither split tokens nor change a word.
@@ -81,6 +82,30 @@ def _require_patterns(original: Callable[..., Any], ruler: Any) -> Any:
         return original(ruler)
 
 
+def _set_attributes(original: Callable[..., Any], ruler: Any, doc: Any, matches: Any) -> None:
+    """spaCy makes a Span of each match, only to find one token in it."""
+    write = original.__globals__["set_token_attrs"]
+    size = len(doc) if doc.vocab is ruler.vocab and doc.doc is doc else 0
+    for match in matches:
+        rule, _, start, end = match
+        index = ruler.indices[rule]
+        place = (end if index < 0 else start) + index
+        if 0 <= start <= place < end <= size:
+            write(doc[place], ruler.attrs[rule])
+        else:
+            original(ruler, doc, [match])
+
+
+def _attributes() -> Any:
+    from spacy.pipeline import AttributeRuler
+
+    (doc,) = specimens.docs("a b c a b")
+    ruler = AttributeRuler(doc.vocab)
+    for index in (0, -1, 1, -2):
+        ruler.add([[{"ORTH": "a"}, {}], [{}, {}, {"ORTH": "c"}]], {"LEMMA": str(index)}, index)
+    return ruler(doc).to_array("LEMMA")
+
+
 def _phrases(module: str, name: str) -> Any:
     from importlib import import_module
 
@@ -100,7 +125,7 @@ def _part(module: str, name: str, *more: Any) -> Part:
 HOOK = Hook(
     "rulers",
     SPEED,
-    "a ruler's phrases are not sent through components whose output it never reads",
+    "the rulers skip work whose result they never read",
     [
         _part(
             "spacy.pipeline.entityruler",
@@ -108,5 +133,11 @@ HOOK = Hook(
             redirect("EntityRuler._require_patterns", _require_patterns),
         ),
         _part("spacy.pipeline.span_ruler", "SpanRuler"),
+        Part(
+            "spacy.pipeline.attributeruler",
+            [redirect("AttributeRuler.set_annotations", _set_attributes)],
+            "setting attributes",
+            sample=_attributes,
+        ),
     ],
 )
