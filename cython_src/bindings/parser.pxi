@@ -8,30 +8,33 @@ def parse(list states, tokens_of, advance, features, hidden_bias, W, b, unseen):
 
     `tokens_of(states)` gives the tokens that each state looks at, and `advance(states, scores)`
     gives the states that go on. `features` is the precomputed lower layer, W and b are the upper
-    one, and the classes in `unseen` get the lowest score.
+    one or both None, and the classes in `unseen` get the lowest score.
     """
     cdef Array table = readable(features, FLOAT32, "features", 4)
     cdef Array lower_bias = readable(hidden_bias, FLOAT32, "the hidden bias")
-    cdef Array weights = readable(W, FLOAT32, "W", 2), bias = readable(b, FLOAT32, "b")
+    cdef Array weights = None if W is None else readable(W, FLOAT32, "W", 2)
+    cdef Array bias = None if W is None else readable(b, FLOAT32, "b")
     cdef es_parser_args args
     args.feature_count, args.width, args.pieces = table.dim(1), table.dim(2), table.dim(3)
-    args.classes = weights.dim(0)
+    args.classes = args.width if W is None else weights.dim(0)
     if not (table.count() and args.classes):
         raise ValueError("the parser has no features or no classes")
     check_shape(lower_bias.array, (args.width, args.pieces), "the hidden bias")
-    check_shape(weights.array, (args.classes, args.width), "W")
-    check_shape(bias.array, (args.classes,), "b")
     cdef Array unseen_classes = row_indices(unseen, args.classes, False, 1)
     cdef size most_states = len(states), i
     cdef Array panels = allocate((args.classes + ES_MOST_PANEL_ROWS) * args.width + ES_LINE_FLOATS)
     cdef Array hidden = allocate((most_states + args.pieces, args.width)), scores = None, tokens
     args.features, args.hidden_bias = table.floats(), lower_bias.floats()
-    args.class_bias, args.panels, args.hidden = bias.floats(), panels.floats(), hidden.floats()
+    args.class_bias, args.panels, args.hidden = NULL, panels.floats(), hidden.floats()
     args.unseen, args.unseen_count = <int64_t *>unseen_classes.view.buf, unseen_classes.count()
 
     cdef const es_kernel_set *chosen = kernels  # The panels fit this set alone.
     cdef int32_t *token
-    chosen.pack_classes(&args, weights.floats())
+    if W is not None:
+        check_shape(weights.array, (args.classes, args.width), "W")
+        check_shape(bias.array, (args.classes,), "b")
+        args.class_bias = bias.floats()
+        chosen.pack_classes(&args, weights.floats())
     while states:
         tokens = readable(tokens_of(states), INT32, "tokens", 2)
         token = <int32_t *>tokens.view.buf

@@ -84,7 +84,8 @@ static inline es_size es_attention_scratch(es_size rows, es_size keys) {
 }
 
 /* `features` is what each token adds to the hidden layer in each role. `hidden` is scratch space
- * for (states + pieces) x width floats, and `panels` for the weights of whole panels of classes. */
+ * for (states + pieces) x width floats, and `panels` for the weights of whole panels of classes.
+ * Without `class_bias` there is no upper layer, and the hidden one gives the scores. */
 typedef struct {
     es_size feature_count, width, pieces, classes, unseen_count;
     const float *features, *hidden_bias, *class_bias;

@@ -82,10 +82,15 @@ def parse(
     advance: Callable[[list[Any], _Array], list[Any]],
     features: ArrayLike,
     hidden_bias: ArrayLike,
-    W: ArrayLike,
-    b: ArrayLike,
+    W: ArrayLike | None,
+    b: ArrayLike | None,
     unseen: ArrayLike,
 ) -> None: ...
+def kind_of_layer(node: Any, kinds: dict[Any, str], ops_class: type) -> str | None: ...
+def layers_in_sequence(
+    nodes: Sequence[Any], kinds: dict[Any, str], ops_class: type
+) -> tuple[list[str | None], list[Any]]: ...
+def set_dropout_rate(model: Any, rate: float) -> None: ...
 def set_class_attribute(owner: type, name: str, value: object) -> None: ...
 
 class LstmPass:

@@ -1,20 +1,23 @@
 """Our loop against spaCy's own, on untrained weights, whose choices are close and varied."""
 
+from unittest import mock
+
 import pytest
 from spacy.pipeline import DependencyParser
 from spacy.training import Example
 
 from support.corpus import annotated_docs, tiny_pipeline
 from support.known_answers import with_noise
+from thinc_endian_safe import _kernels
 from thinc_endian_safe.check import cases
 
+MODELS = [{}, {"maxout_pieces": 1}, {"maxout_pieces": 3}, {"use_upper": False}]
+MODELS += [pytest.param({"use_upper": False, "maxout_pieces": 1}, marks=pytest.mark.slow_on_s390x)]
 WIDE = pytest.param({"hidden_width": 260}, marks=pytest.mark.slow_on_s390x)  # Over one block of k.
 
 
 @pytest.mark.parametrize("name", ["parser", "ner"])
-@pytest.mark.parametrize(
-    "model", [{}, {"maxout_pieces": 1}, {"maxout_pieces": 3}, {"use_upper": False}, WIDE], ids=str
-)
+@pytest.mark.parametrize("model", [*MODELS, WIDE], ids=str)
 def test_same_annotations_as_spacys_loop(activate, name, model):
     nlp = tiny_pipeline([name])
     config = dict(nlp.get_pipe_config(name))
@@ -45,7 +48,9 @@ def test_same_annotations_as_spacys_loop(activate, name, model):
                 bias[index] = sound
         return found
 
-    ours = annotations()
+    with mock.patch.object(_kernels, "parse", wraps=_kernels.parse) as parse:
+        ours = annotations()
+    assert parse.called
     activate(skip="parser_loop")
     assert ours == annotations()
 

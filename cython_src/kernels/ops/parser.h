@@ -56,14 +56,8 @@ INLINE void sum_features(const es_parser_args *p, const int32_t *tokens, float *
     }
 }
 
-static void score_states(const es_parser_args *p, const int32_t *tokens, es_size states,
-                         float *scores) {
+INLINE void score_hidden(const es_parser_args *p, es_size states, float *scores) {
     const es_size classes = p->classes;
-    float *total = p->hidden + states * p->width;
-    for (es_size s = 0; s < states; s++) {
-        sum_features(p, tokens + s * p->feature_count, total);
-        best_hidden_pieces(total, p->width, p->pieces, p->hidden + s * p->width);
-    }
     const es_gemm_args g = {.alpha = 1, .c = scores, .ldc = classes};
     for (es_size k0 = 0; k0 < p->width; k0 += BLOCK_DEPTH) {
         const packed_block block = {k0, MIN(p->width - k0, BLOCK_DEPTH), 0, classes,
@@ -71,6 +65,18 @@ static void score_states(const es_parser_args *p, const int32_t *tokens, es_size
         multiply_rows(&g, &block, p->hidden + k0, p->width, 0, states);
     }
     for (es_size s = 0; s < states; s++) axpy(classes, 1, p->class_bias, 1, scores + s * classes, 1);
+}
+
+static void score_states(const es_parser_args *p, const int32_t *tokens, es_size states,
+                         float *scores) {
+    const es_size classes = p->classes;
+    float *total = p->hidden + states * p->width, *hidden = p->class_bias ? p->hidden : scores;
+    for (es_size s = 0; s < states; s++) {
+        sum_features(p, tokens + s * p->feature_count, total);
+        best_hidden_pieces(total, p->width, p->pieces, hidden + s * p->width);
+    }
+    if (p->class_bias)
+        score_hidden(p, states, scores);
 
     if (p->unseen_count) {
         float lowest = scores[0];

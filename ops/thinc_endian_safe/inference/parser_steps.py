@@ -33,23 +33,8 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 def can_run(model: Any) -> bool:
-    # Without maxout and an upper layer, spaCy's two routes to the scores compute different things.
-    return (
-        isinstance(model.ops, backend.EndianSafeOps)
-        and recognition.kind_of_function(model._func) == "parser_model"
-        and model.attrs["has_upper"]
-        and model.layers[1].get_dim("nP") > 1
-    )
-
-
-def _set_dropout_rate(model: Any, rate: float) -> None:
-    """Prediction ignores the rate, but stock sets it and files hold it. Thinc's walk is slower."""
-    layers = {model}
-    while layers:
-        for layer in layers:
-            if "dropout_rate" in layer._attrs:
-                layer._attrs["dropout_rate"] = rate
-        layers = {child for layer in layers for child in layer._layers}
+    is_ours = isinstance(model.ops, backend.EndianSafeOps)
+    return is_ours and recognition.kind_of_function(model._func) == "parser_model"
 
 
 def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
@@ -58,9 +43,10 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     from spacy.pipeline.transition_parser import Parser
 
     parser._ensure_labels_are_added(docs)
-    _set_dropout_rate(parser.model, drop)
+    _kernels.set_dropout_rate(parser.model, drop)  # Prediction ignores it, but files hold it.
     states = parser.moves.init_batch(docs)
     tok2vec, lower, *_, upper = parser.model.layers
+    has_upper = parser.model.attrs["has_upper"]
     features = lower.predict(tok2vec.predict(docs))
     # All that get_token_ids asks of its object.
     step = SimpleNamespace(state2vec=SimpleNamespace(nF=features.shape[1]))
@@ -74,8 +60,8 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
         log.advance if log else advance,
         features,
         lower.get_param("b"),
-        upper.get_param("W"),
-        upper.get_param("b"),
+        upper.get_param("W") if has_upper else None,
+        upper.get_param("b") if has_upper else None,
         unseen,
     )
     if listener and log:

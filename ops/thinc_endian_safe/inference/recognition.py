@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
 
-from .. import backend
+from .. import _kernels, backend
 
 # The kind of each forward function that is upstream's own. The hooks fill it.
 KINDS: dict[Callable[..., Any], str] = {}
@@ -16,11 +16,7 @@ MaxoutLayer = tuple[Any, Any, Any, Any]  # A maxout's W and b, and a layer norm'
 
 
 def kind(node: Any) -> str | None:
-    ops, forward = node.ops, node._func
-    # `kind_of_function`, written out: this runs over a hundred times for each text.
-    if type(ops) is backend.EndianSafeOps and ops.use_blis and type(forward) is FunctionType:
-        return KINDS.get(forward)
-    return None
+    return _kernels.kind_of_layer(node, KINDS, backend.EndianSafeOps)
 
 
 def kind_of_function(forward: Callable[..., Any]) -> str | None:
@@ -29,16 +25,7 @@ def kind_of_function(forward: Callable[..., Any]) -> str | None:
 
 def in_sequence(nodes: Sequence[Any]) -> tuple[list[str | None], list[Any]]:
     """The kinds and the layers that run one after another in prediction, however they nest."""
-    kinds, steps, pending = [], [], list(reversed(nodes))
-    while pending:
-        node = pending.pop()
-        found = kind(node)
-        if found == "chain":
-            pending += reversed(node.layers)
-        elif found != "dropout":
-            kinds.append(found)
-            steps.append(node)
-    return kinds, steps
+    return _kernels.layers_in_sequence(nodes, KINDS, backend.EndianSafeOps)
 
 
 def maxout_layer(maxout: Any, norm: Any) -> MaxoutLayer | None:
