@@ -22,9 +22,11 @@ INLINE void tile_step(const int rows, const int vecs, const int in_turn, vec sum
     }
 }
 
-/* c = a . panel, or c += a . panel. The panel holds TILE_COLS floats for each k. */
+/* c = a . panel, or c += a . panel. The panel holds TILE_COLS floats for each k.
+ * Meanwhile it fetches what lies `ahead` of each row of a, unless that is 0. */
 INLINE void tile_of(const int rows, const int vecs, es_size depth, const float *first_row,
-                    es_size lda, const vec *panel, float *c, es_size ldc, int accumulate) {
+                    es_size lda, const vec *panel, float *c, es_size ldc, int accumulate,
+                    es_size ahead) {
     /* Small in both directions, a tile is a corner of the matrix, and not worth much code. */
     const int turn = rows == TILE_ROWS || vecs == TILE_VECS ? TILE_UNROLL : 4;
     vec sums[TILE_ROWS][TILE_VECS];
@@ -36,6 +38,8 @@ INLINE void tile_of(const int rows, const int vecs, es_size depth, const float *
     for (es_size turns = depth / turn; turns > 0; turns--) {
         UNROLLED for (int k = 0; k < turn; k++) tile_step(rows, vecs, 1, sums, a, k, panel);
         UNROLLED for (int i = 0; i < rows; i++) {
+            if (ahead)
+                __builtin_prefetch(a[i] + ahead, 0, 2);
             a[i] += turn;
             OPAQUE(a[i]);
         }
@@ -64,7 +68,7 @@ typedef void (*tile_function)(es_size, const float *, es_size, const float *, fl
         UNROLLED for (int i = 0; i < rows; i++)                                               \
             __builtin_prefetch(c + i * ldc + vecs * LANES - 1, 1);                            \
         tile_of(MIN(rows, TILE_ROWS), MIN(vecs, TILE_VECS), depth, a, lda,                    \
-                (const vec *)panel, c, ldc, add);                                             \
+                (const vec *)panel, c, ldc, add, 0);                                          \
     }
 #define NAME_TILE(rows, vecs) [rows][vecs] = tile_##rows##x##vecs,
 #define EACH_WIDTH(DO, rows) DO(rows, 1) DO(rows, 2) DO(rows, 3) DO(rows, 4)

@@ -27,7 +27,7 @@ OUT_OF_LINE void multiply_panel(const float *weights, es_size ldw, es_size outpu
     if (rows > TILE_COLS - LANES)
         for (; outputs >= TILE_ROWS; outputs -= TILE_ROWS) {
             tile_of(TILE_ROWS, TILE_VECS, depth, weights, ldw, (const vec *)panel, sums, TILE_COLS,
-                    k0 > 0);
+                    k0 > 0, 0);
             weights += TILE_ROWS * ldw, sums += TILE_ROWS * TILE_COLS;
         }
     for (es_size j = 0, count; j < outputs; j += count) {
@@ -35,6 +35,20 @@ OUT_OF_LINE void multiply_panel(const float *weights, es_size ldw, es_size outpu
         tile_for(count, rows)(depth, weights + j * ldw, ldw, panel, sums + j * TILE_COLS, TILE_COLS,
                               k0 > 0);
     }
+}
+
+/* The same for a block's first panel, which fetches the next block's weights from memory. */
+OUT_OF_LINE void multiply_and_fetch(const float *weights, es_size ldw, es_size outputs, es_size k0,
+                                    es_size depth, const float *panel, es_size rows, float *sums) {
+    const es_size ahead = k0 + BLOCK_DEPTH < depth ? BLOCK_DEPTH : outputs * ldw - k0;
+    for (; ahead && outputs >= TILE_ROWS; outputs -= TILE_ROWS) {
+        UNROLLED for (int vecs = 1; vecs <= TILE_VECS; vecs++)
+            if (vecs == (rows + LANES - 1) / LANES)
+                tile_of(TILE_ROWS, vecs, MIN(depth - k0, BLOCK_DEPTH), weights + k0, ldw,
+                        (const vec *)panel + k0 * TILE_VECS, sums, TILE_COLS, k0 > 0, ahead);
+        weights += TILE_ROWS * ldw, sums += TILE_ROWS * TILE_COLS;
+    }
+    multiply_panel(weights, ldw, outputs, k0, depth, panel, rows, sums);
 }
 
 /* Packing wins while the weights fit the level 2 cache, or if most lanes would be idle. With very
@@ -65,9 +79,9 @@ static int gemm_turned(const es_gemm_args *g) {
             const es_size outputs = MIN(g->n - j, OUTPUTS);
             for (es_size k0 = 0; k0 < g->k; k0 += BLOCK_DEPTH)
                 for (es_size p = 0; p < count; p++)
-                    multiply_panel(g->b + j * g->ldb, g->ldb, outputs, k0, g->k,
-                                   panels + p * panel_floats, starts[p + 1] - starts[p],
-                                   sums + p * panel_floats);
+                    (FETCHES_AHEAD && !p ? multiply_and_fetch : multiply_panel)(
+                        g->b + j * g->ldb, g->ldb, outputs, k0, g->k, panels + p * panel_floats,
+                        starts[p + 1] - starts[p], sums + p * panel_floats);
             for (es_size p = 0; p < count; p++)
                 turn_back(sums + p * panel_floats, outputs, starts[p + 1] - starts[p],
                           g->c + starts[p] * g->ldc + j, g->ldc);
