@@ -17,6 +17,7 @@ def outcomes(python: str, tests: list[str], mode: str, *options: str) -> dict[st
         log = Path(folder, "outcomes")
         env = {"THINC_ENDIAN_SAFE": mode, "OUTCOMES": str(log), "PYTHONPATH": str(PLUGINS)}
         options += "-q", "--tb=line", "--disable-warnings", "-pno:cacheprovider", "-precorder"
+        options += ("-palways_indexed",) * (mode == "on")
         done = subprocess.run(
             [python, "-m", "pytest", *options, "--pyargs", *tests],
             cwd=folder,

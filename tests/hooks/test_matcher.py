@@ -6,6 +6,7 @@ import random
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 from spacy.lang.en import English
@@ -14,6 +15,7 @@ from spacy.tokens import Doc, Span, Token
 
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
+from thinc_endian_safe.hooks.speed.matcher import HOOK
 from thinc_endian_safe.patching.patches import SetAttribute
 from thinc_endian_safe.rules import index, matching
 
@@ -34,8 +36,8 @@ def extensions():
 @pytest.fixture
 def searches(monkeypatch):
     """The index answers however small the job. This lists whether it did, for each call."""
-    monkeypatch.setattr(index, "INDEXING_COST", 0)
-    monkeypatch.setattr(index, "COPYING_COST", 0)
+    for cost in ("SEARCHING_COST", "INDEXING_COST", "COPYING_COST"):
+        monkeypatch.setattr(index, cost, 0)
     answered, search = [], index.PatternIndex.search
 
     def spy(*arguments):
@@ -190,6 +192,26 @@ def test_spacy_is_shown_only_the_patterns_that_the_text_can_match(monkeypatch):
 def test_a_matcher_that_is_used_once_is_never_indexed(monkeypatch):
     monkeypatch.setattr(index, "anchor_of", None)
     assert len(many(200)(DOC)) == 3
+
+
+def test_searches_that_gain_nothing_become_rare_but_a_large_job_is_searched(monkeypatch):
+    matcher, searched, search = Matcher(VOCAB), [], index.PatternIndex.search
+    matcher.add("EVERYWHERE", [[{"ORTH": "x"}, {"LENGTH": n, "OP": "?"}] for n in range(1, 40)])
+    matcher(DOC)  # The hook proves itself here at the latest.
+    monkeypatch.setattr(index.PatternIndex, "search", lambda *a: searched.append(a) or search(*a))
+    assert {len(matcher(DOC)) for _ in range(300)} == {2}
+    assert 0 < len(searched) < 10
+    matcher(long := Doc(VOCAB, ["y"] * 1000))
+    assert searched[-1][1] is long
+
+
+def test_the_hooks_own_proof_reaches_the_index_and_the_copy(monkeypatch):
+    many()
+    searches = mock.Mock(wraps=index.PatternIndex.search)
+    monkeypatch.setattr(index.PatternIndex, "search", lambda *arguments: searches(*arguments))
+    monkeypatch.setattr(matching, "_copy", copies := mock.Mock(wraps=matching._copy))
+    HOOK.parts[0].sample()
+    assert (searches.call_count, copies.call_count) == (7, 5)
 
 
 def test_a_pickle_is_stocks_and_its_matcher_is_indexed_again(activate, searches):

@@ -1,24 +1,23 @@
 """The token patterns of one Matcher, in the order of their adding, and where a text holds them."""
 
 import pickle
-import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
-from operator import itemgetter
 from typing import Any
 
+from .. import _kernels
 from .anchors import Condition, Steps, anchor_of
 
-FEW_PATTERNS = 8  # spaCy tries this many sooner than we can look them up.
-# What a pattern costs, in the time that spaCy takes to try it at one token.
-INDEXING_COST, COPYING_COST = 200, 40
+_MOST_KEYLESS = 8  # Each is tested at every token, which spaCy does sooner if they are many.
+# Work is counted in the time that spaCy takes to try one pattern at one token. These were measured
+# on x86: a search, the entering of a pattern in the tables, and its copying to a new Matcher.
+SEARCHING_COST, INDEXING_COST, COPYING_COST = 200, 200, 110
 
 # Where an anchor was found: its end and start, the pattern's number and its key. spaCy gives
 # matches of a fixed length in this order.
 Find = tuple[int, int, int, int]
 _Entry = tuple[int, int, int, tuple[Condition, ...]]  # Length, number, key, what is left to test.
-_entries = itemgetter(1)
 
 
 class _Tables:
@@ -35,8 +34,7 @@ class _Tables:
 
     def enter(self, number: int, key: int, steps: Steps, predicates: Sequence[Any]) -> None:
         anchor = anchor_of(steps, predicates)
-        # One without a key is tested at every token, which spaCy does sooner if they are many.
-        if anchor is None or not (anchor.key or len(self.keyless) < FEW_PATTERNS):
+        if anchor is None or not (anchor.key or len(self.keyless) < _MOST_KEYLESS):
             self.unanchored.append(number)
             return
         if not anchor.is_whole_pattern:
@@ -53,28 +51,7 @@ class _Tables:
     def find(self, tokens: Any) -> list[Find]:
         # Read before the attributes, which another thread enters first.
         shapes, keyless = list(self.by_shape.items()), list(self.keyless)
-        attributes, size, strings = list(self.attributes), len(tokens), tokens.vocab.strings
-        rows = tokens.to_array(attributes).reshape(size, len(attributes))
-        columns = dict(zip(attributes, rows.T.tolist()))
-        candidates: list[Any] = [(start, keyless) for start in range(size)] if keyless else []
-        for shape, table in shapes:
-            there = zip(*[columns[name][offset:] for offset, name in shape])
-            candidates += filter(_entries, enumerate(map(table.get, there)))
-        found = []
-        for start, entries in candidates:
-            for length, number, key, rest in entries:
-                if start + length > size:
-                    continue
-                for offset, name, values, is_wanted in rest:
-                    value = columns[name][start + offset]
-                    if type(values) is re.Pattern:
-                        if not values.search(strings[value]):
-                            break
-                    elif (value in values) != is_wanted:
-                        break
-                else:
-                    found.append((start + length, start, number, key))
-        return found
+        return _kernels.find_anchors(shapes, keyless, list(self.attributes), tokens)
 
 
 class PatternIndex:
@@ -82,7 +59,9 @@ class PatternIndex:
         # Pickled, a pattern takes an eighth of the memory and none of the garbage collector's time.
         self._patterns: dict[int, tuple[int, bytes]] = {}
         self._numbers_by_key: dict[int, list[int]] = {}
-        self._added = self._removed = self._work_left_to_spacy = 0
+        self._added = self._removed = 0
+        # `_kernels.sparing_small_jobs` sends a call straight to spaCy unless it exceeds both.
+        self.least_work, self.work_left_to_spacy = SEARCHING_COST, 0
         self._tables = _Tables()
 
     def add(self, key: int, patterns: Iterable[Steps]) -> None:
@@ -90,16 +69,18 @@ class PatternIndex:
             self._patterns[self._added] = key, pickle.dumps(steps)
             self._numbers_by_key.setdefault(key, []).append(self._added)
             self._added += 1
+            self.work_left_to_spacy += INDEXING_COST  # A matcher may be used only once.
 
     def remove(self, key: int) -> None:
         for number in self._numbers_by_key.pop(key, ()):
             del self._patterns[number]
-            self._removed += 1
+            if number >= self._tables.entered:
+                self.work_left_to_spacy = max(0, self.work_left_to_spacy - INDEXING_COST)
+            else:
+                self._removed += 1
         if self._removed > len(self._patterns):  # The tables hold more of the dead than the living.
             self._removed, self._tables = 0, _Tables()
-
-    def __len__(self) -> int:
-        return len(self._patterns)
+            self.work_left_to_spacy += INDEXING_COST * len(self._patterns)
 
     def patterns(self, numbers: Iterable[int]) -> Iterator[tuple[int, Steps]]:
         for key, steps in filter(None, map(self._patterns.get, numbers)):
@@ -114,9 +95,10 @@ class PatternIndex:
         No other pattern can match. None means that spaCy is quicker alone.
         """
         tables, patterns = self._tables, self._patterns
-        if tables.entered < self._added and not self._catch_up(tables, len(tokens), predicates):
+        if tables.entered < self._added and not self._catch_up(tables, predicates):
             return None
-        if not (tables.by_shape and self.pays_to_copy(len(tables.unanchored), len(tokens))):
+        unanchored = len(tables.unanchored)
+        if not tables.by_shape or (unanchored and not self.pays_to_copy(unanchored, len(tokens))):
             return None
         found = [each for each in tables.find(tokens) if each[2] in patterns]
         unsettled = tables.partial.intersection([each[2] for each in found])
@@ -124,14 +106,15 @@ class PatternIndex:
 
     def pays_to_copy(self, patterns: int, tokens: int) -> bool:
         """Whether a new Matcher of so many patterns is quicker than the whole one."""
-        return patterns * (COPYING_COST + tokens) < len(self._patterns) * tokens
+        # Searching and making the Matcher cost as much as copying five more patterns would.
+        ours = (patterns + 5) * COPYING_COST + patterns * tokens
+        return ours < len(self._patterns) * tokens
 
-    def _catch_up(self, tables: _Tables, tokens: int, predicates: Sequence[Any]) -> bool:
-        """New patterns wait until spaCy has spent on the matcher what it costs to enter them."""
-        self._work_left_to_spacy += tokens * len(self._patterns)
-        waiting = min(self._added - tables.entered, len(self._patterns))
-        if self._work_left_to_spacy < waiting * INDEXING_COST:
-            return False
+    def rest(self, tokens: int) -> None:
+        """After a search that gained nothing, so that such searches take a small share of time."""
+        self.work_left_to_spacy = max(self.work_left_to_spacy, SEARCHING_COST * (100 + tokens))
+
+    def _catch_up(self, tables: _Tables, predicates: Sequence[Any]) -> bool:
         if not tables.lock.acquire(blocking=False):
             return False
         try:
@@ -142,7 +125,7 @@ class PatternIndex:
                     tables.enter(number, key, steps, predicates)
                 tables.entered = number + 1
             tables.entered = max(tables.entered, added)
-            self._work_left_to_spacy = 0
+            self.work_left_to_spacy = 0
         finally:
             tables.lock.release()
         return True

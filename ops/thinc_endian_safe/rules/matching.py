@@ -37,6 +37,8 @@ def match(
         numbers = sorted(unsettled.union([each[2] for each in found]))
         if index.pays_to_copy(len(numbers), len(tokens)):
             return stock(_copy(matcher, index, numbers), tokens, allow_missing=True, **options)
+    if is_usual:
+        index.rest(len(tokens))
     return stock(matcher, tokens, allow_missing=allow_missing, **options)
 
 

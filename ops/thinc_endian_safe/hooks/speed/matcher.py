@@ -3,12 +3,14 @@
 import itertools
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import wraps
 from types import WrapperDescriptorType
 from typing import Any
 
+from ... import _kernels
 from ...patching.patches import Gate, Patch, SetEntry, wrap
 from ...rules import matching
-from ...rules.index import FEW_PATTERNS, PatternIndex
+from ...rules.index import PatternIndex
 from .. import specimens
 from ..hook import SPEED, Hook, Part, StepAside
 
@@ -65,23 +67,25 @@ def _add(original: Callable[..., Any], matcher: Any, /, key: Any, *args: Any, **
 
 def _remove(original: Callable[..., Any], matcher: Any, /, key: Any) -> Any:
     result = original(matcher, key)
-    if index := _index_of(matcher):
+    if (index := _index_of(matcher)) is not None:
         index.remove(matcher._normalize_key(key))
     return result
 
 
 def _call(original: Callable[..., Any], matcher: Any, /, *args: Any, **options: Any) -> Any:
     index = _index_of(matcher)
-    if index is None or len(index) <= FEW_PATTERNS or len(args) != 1 or options.keys() - _OPTIONS:
+    if index is None or options.keys() - _OPTIONS:
         return original(matcher, *args, **options)
     return matching.match(original, matcher, index, *args, **options)
 
 
 def _replace_call(module: Any, gate: Gate) -> Patch:
     # We do not always call what we replace.
-    if type(module.Matcher.__call__) is not WrapperDescriptorType:
+    if type(stock := module.Matcher.__call__) is not WrapperDescriptorType:
         raise StepAside("another library has patched Matcher.__call__")
-    return wrap("Matcher.__call__", _call)(module, gate)
+    patch: Any = wrap("Matcher.__call__", _call)(module, gate)
+    patch.value = wraps(stock)(_kernels.sparing_small_jobs(stock, patch.value))
+    return patch
 
 
 def _matches() -> Any:
@@ -93,14 +97,15 @@ def _matches() -> Any:
         matcher.add(1 + key % 5, [[{"ORTH": first}, {"ORTH": {"IN": [second, "d"]}}]])
     matcher.add(6, [[{"ORTH": {"NOT_IN": ["a"]}, "LENGTH": 1}], [{"ORTH": "a"}, {}, {}]])
     matcher.add(6, [[{"ORTH": {"REGEX": "[cd]"}}], [{"ORTH": "d"}, {"ORTH": {"REGEX": "b"}}]])
-    answers = [matcher(doc), matcher(doc[1:9])]
+    matcher.add(10, [[{"ORTH": "w"}]] * 30)  # With fewer, spaCy would be left to itself.
+    answers = [matcher(doc), matcher(doc[1:20])]
     matcher.remove(2)
     for op in "?*+!":
         matcher.add(7, [[{"ORTH": "c"}, {"ORTH": "a", "OP": op}, {"ORTH": "d"}]])
-        answers.append(matcher(doc[:60]))
+        answers.append(matcher(doc[:90]))
     matcher.add(8, [[{"ORTH": "a", "OP": "+"}]], greedy="LONGEST")
     matcher.add(9, [[{"NORM": {"REGEX": "d"}}]], on_match=lambda *told: heard.append(told[2]))
-    answers += [matcher(doc[:60]), heard]
+    answers += [matcher(doc[:90]), heard]
     return [repr(each) for each in answers]
 
 
