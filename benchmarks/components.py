@@ -1,21 +1,18 @@
 """The cost of each component of `en_core_web_sm`, on the first 24 lines of a file of sentences."""
 
-import os
 import sys
 from functools import partial
 from pathlib import Path
 
-from measure import COUNTING, cost, in_process, print_table, verdict
+from measure import COUNTING, avx2_blis, cost, in_process, print_table, verdict
+from pipeline import load
 
-OTHER_BUILD = bool(os.environ.get("ENDIAN_SAFE_S390X_WHEELS"))
-ALONE = "Six sentences, one at a time"
-MOST_INSTRUCTIONS_PER_WORD = {"All": 700_000 if OTHER_BUILD else 540_000, ALONE: 900_000}
+ALONE = "One at a time"
+LEAST_GAIN_IN_INSTRUCTIONS = 20
 
 
 def costs_per_word(texts, sentences):
-    import spacy
-
-    nlp = spacy.load("en_core_web_sm")
+    nlp = load()
     words = sum(map(len, nlp.pipe(texts)))  # This pass also fills the caches.
     docs = []
     costs = {"tokenizer": cost(lambda: docs.extend(map(nlp.make_doc, texts)))}
@@ -29,12 +26,16 @@ def costs_per_word(texts, sentences):
 def main(path):
     lines = Path(path).read_text("utf8").splitlines()[:24]
     texts = [" ".join(lines[start : start + 4]) for start in range(0, len(lines), 4)]
-    costs = in_process(costs_per_word, texts, lines[:6], mode="on")
+    ours = in_process(costs_per_word, texts, lines[:6], mode="on")
+    stock = in_process(costs_per_word, texts, lines[:6], mode="off", **avx2_blis())
     unit, scale = ("Thousand instructions", 1e-3) if COUNTING else ("Microseconds", 1e6)
-    row = [f"{each * scale:.0f}" for each in costs.values()]
-    print_table([[f"{unit} per word", *costs], ["Ours", *row]])
-    for name, most in MOST_INSTRUCTIONS_PER_WORD.items() if COUNTING else ():
-        print(f"{name}, at most {most:,} on UD English-PUD: {verdict(costs[name] <= most)}")
+    rows = [[f"{unit} per word", *ours]]
+    for name, costs in ("Ours", ours), ("Stock", stock):
+        rows.append([name, *(f"{each * scale:,.0f}" for each in costs.values())])
+    print_table([*rows, ["Ratio", *(f"{stock[name] / ours[name]:.1f}" for name in ours)]])
+    if COUNTING:
+        is_met = stock["All"] / ours["All"] >= LEAST_GAIN_IN_INSTRUCTIONS
+        print(f"All, at least {LEAST_GAIN_IN_INSTRUCTIONS}x: {verdict(is_met)}")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,17 @@
-/* As many independent AVX2 fused multiply-adds as the core can issue. Returns the multiply-adds. */
+/* As many independent fused multiply-adds as the core can issue, for at least `count` of them. */
 #include <immintrin.h>
 
-__attribute__((target("avx2,fma"))) long saturate(long turns) {
-    __m256 sums[12], factor = _mm256_set1_ps(1);
-#pragma GCC unroll 12
-    for (int i = 0; i < 12; i++) sums[i] = _mm256_setzero_ps();
-    for (long turn = 0; turn < turns; turn++)
-#pragma GCC unroll 12
-        for (int i = 0; i < 12; i++)
-            __asm__ volatile("vfmadd231ps %1, %1, %0" : "+x"(sums[i]) : "x"(factor));
-    return turns * 12 * 8;
-}
+#define SUMS 12
+#define SATURATE(name, features, type)                                                    \
+    __attribute__((target(features))) static void name(long count) {                      \
+        type sums[SUMS], factor = {0};                                                    \
+        _Pragma("GCC unroll 12") for (int i = 0; i < SUMS; i++) sums[i] = factor;         \
+        for (; count > 0; count -= SUMS * (long)(sizeof(type) / sizeof(float)))           \
+            _Pragma("GCC unroll 12") for (int i = 0; i < SUMS; i++)                       \
+                __asm__ volatile("vfmadd231ps %1, %1, %0" : "+v"(sums[i]) : "v"(factor)); \
+    }
+
+SATURATE(with_avx2, "avx2,fma", __m256)
+SATURATE(with_avx512, "avx512f", __m512)
+
+void saturate(long count) { (__builtin_cpu_supports("avx512f") ? with_avx512 : with_avx2)(count); }

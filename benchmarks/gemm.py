@@ -1,10 +1,18 @@
 """gemm beside stock BLIS and NumPy's OpenBLAS on one thread, each through `ops.gemm`."""
 
-import ctypes
 import os
 from functools import partial
 
-from measure import COUNTING, avx2_blis, cost, in_process, kernels_in_use, print_table, verdict
+from measure import (
+    COUNTING,
+    at_fma_peak,
+    avx2_blis,
+    cost,
+    in_process,
+    kernels_in_use,
+    print_table,
+    verdict,
+)
 
 SHAPES = [(25, 288, 288), (37, 288, 384), (25, 1024, 64), (512, 288, 288), (1, 64, 64)]
 TRANSFORMER = (512, 3072, 768)
@@ -34,7 +42,7 @@ def measure(shape):
     peers = (EndianSafeOps(), NumpyOps(), NumpyOps(use_blis=False))
     functions = [partial(ops.gemm, x, weights, trans2=True) for ops in peers]
     if shape == LARGEST and "FMA_PEAK" in os.environ:
-        functions.append(partial(ctypes.CDLL(os.environ["FMA_PEAK"]).saturate, m * n * k // 96))
+        functions.append(partial(at_fma_peak, m * n * k))
     return [each / (m * n * k) for each in least_costs(functions, m * n * k)]
 
 
@@ -74,9 +82,7 @@ def main():
         return
     if len(results[LARGEST]) == 4:
         ours, *_, peak = results[LARGEST]
-        print(
-            f"The last is {peak / ours:.0%} of the core's AVX2 peak of {2e-9 / peak:.1f} GFLOP/s."
-        )
+        print(f"The last is {peak / ours:.0%} of the core's FMA peak of {2e-9 / peak:.1f} GFLOP/s.")
     gain = in_process(gain_of_two_threads, mode="off")
     print(f"Two threads on 512x3072x768: {gain:.2f}x. At least 1.7x: {verdict(gain >= 1.7)}")
 

@@ -44,6 +44,11 @@ def avx2_blis():
     return {"LD_PRELOAD": os.environ["AVX2_BLIS"]} if "AVX2_BLIS" in os.environ else {}
 
 
+def at_fma_peak(multiply_adds):
+    """Does nothing but so many multiply-adds, in an x86 core's widest registers."""
+    ctypes.CDLL(os.environ["FMA_PEAK"]).saturate(ctypes.c_long(multiply_adds))
+
+
 def kernels_in_use():
     """Which code each peer runs on this CPU."""
     import blis.cy

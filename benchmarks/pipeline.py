@@ -64,7 +64,7 @@ def training_step(component):
 
 # Title, function, and the least speed-up wanted in instructions on s390x and in time.
 WORKLOADS = [
-    ("`nlp.pipe`", with_pipe, 8, 1.1),
+    ("`nlp.pipe`", with_pipe, 20, 1.1),
     ("One sentence at a time", one_at_a_time, None, 1.2),
     ("Training step, tagger", partial(training_step, "tagger"), 5, 1),
     ("Training step, parser", partial(training_step, "parser"), 5, 1),

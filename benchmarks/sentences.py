@@ -28,8 +28,8 @@ def main(path):
     ours, stock = (list(map(min, zip(*each))) for each in zip(*runs))
     kernels = in_process(kernels_in_use, **peers[1])
     rows = [["en_core_web_sm", "Ours", "Stock", "Ratio", "Target"]]
-    targets = {"`nlp.pipe`": 2.3 if "Ours: avx512" in kernels else 2.0, "One at a time": 2.2}
-    for (title, target), mine, theirs in zip(targets.items(), ours, stock):
+    targets = (3.6, 3.3) if "Ours: avx512" in kernels else (3.0, 3.0)
+    for title, target, mine, theirs in zip(("`nlp.pipe`", "One at a time"), targets, ours, stock):
         shown = [f"{1 / each:,.0f}" for each in (mine, theirs)] + [f"{theirs / mine:.2f}x"]
         rows.append(
             [f"{title}, words per second", *shown, f"{target}: {verdict(theirs / mine >= target)}"]
