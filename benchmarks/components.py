@@ -4,11 +4,11 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from measure import COUNTING, avx2_blis, cost, in_process, print_table, verdict
+from measure import COUNTING, cost, in_process, print_table, stock_peers, verdict
 from pipeline import load
 
 ALONE = "One at a time"
-LEAST_GAIN_IN_INSTRUCTIONS = 20
+PIPS_BUILD, LEAST_GAIN = "Stock, as pip builds it", 20
 
 
 def costs_per_word(texts, sentences):
@@ -26,16 +26,16 @@ def costs_per_word(texts, sentences):
 def main(path):
     lines = Path(path).read_text("utf8").splitlines()[:24]
     texts = [" ".join(lines[start : start + 4]) for start in range(0, len(lines), 4)]
-    ours = in_process(costs_per_word, texts, lines[:6], mode="on")
-    stock = in_process(costs_per_word, texts, lines[:6], mode="off", **avx2_blis())
+    peers = {"Ours": {"mode": "on"}, **stock_peers()}
+    costs = {name: in_process(costs_per_word, texts, lines[:6], **peers[name]) for name in peers}
     unit, scale = ("Thousand instructions", 1e-3) if COUNTING else ("Microseconds", 1e6)
-    rows = [[f"{unit} per word", *ours]]
-    for name, costs in ("Ours", ours), ("Stock", stock):
-        rows.append([name, *(f"{each * scale:,.0f}" for each in costs.values())])
-    print_table([*rows, ["Ratio", *(f"{stock[name] / ours[name]:.1f}" for name in ours)]])
-    if COUNTING:
-        is_met = stock["All"] / ours["All"] >= LEAST_GAIN_IN_INSTRUCTIONS
-        print(f"All, at least {LEAST_GAIN_IN_INSTRUCTIONS}x: {verdict(is_met)}")
+    rows = [[name, *(f"{each * scale:,.0f}" for each in costs[name].values())] for name in peers]
+    print_table([[f"{unit} per word", *costs["Ours"]], *rows])
+    for name in stock_peers():
+        gain, alone = (costs[name][part] / costs["Ours"][part] for part in ("All", ALONE))
+        print(f"{name}: {gain:.1f}x, and {alone:.1f}x one at a time.")
+        if name == PIPS_BUILD:
+            print(f"At least {LEAST_GAIN}x: {verdict(gain >= LEAST_GAIN)}")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import gc
 import multiprocessing
 import os
 import re
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -31,17 +32,35 @@ def cost(function, calls=1):
     return (meter() - start) / calls
 
 
-def in_process(function, *arguments, mode, **variables):
+def in_process(function, *arguments, mode, first_on_path=(), **variables):
     """Call a function in a new process, with THINC_ENDIAN_SAFE=mode and one BLAS thread."""
     variables.update(THINC_ENDIAN_SAFE=mode, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     spawn = multiprocessing.get_context("spawn")
-    with mock.patch.dict(os.environ, variables), ProcessPoolExecutor(1, spawn) as pool:
+    with (
+        mock.patch.dict(os.environ, variables),
+        mock.patch.object(sys, "path", [*first_on_path, *sys.path]),
+        ProcessPoolExecutor(1, spawn) as pool,
+    ):
         return pool.submit(function, *arguments).result()
 
 
 def avx2_blis():
     """Variables that give stock BLIS its AVX2 kernel, even on a CPU that it does not recognise."""
     return {"LD_PRELOAD": os.environ["AVX2_BLIS"]} if "AVX2_BLIS" in os.environ else {}
+
+
+def stock_peers():
+    """Arguments for `in_process`, by the name of each stock spaCy that this host can run."""
+    peers = {"Stock, from our wheels" if COUNTING else "Stock": {"mode": "off"}}
+    if avx2_blis():
+        peers["Stock, BLIS forced to AVX2"] = {"mode": "off", **avx2_blis()}
+    if "STOCK_SITE" in os.environ:
+        peers["Stock, as pip builds it"] = {
+            "mode": "off",
+            "first_on_path": [os.environ["STOCK_SITE"]],
+            "QEMU_SET_ENV": f"LD_LIBRARY_PATH={os.environ['STOCK_ROOT']}/usr/lib/s390x-linux-gnu",
+        }
+    return peers
 
 
 def at_fma_peak(multiply_adds):

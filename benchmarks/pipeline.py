@@ -6,12 +6,12 @@ from pathlib import Path
 
 from measure import (
     COUNTING,
-    avx2_blis,
     cost,
     in_process,
     kernels_in_use,
     peak_memory,
     print_table,
+    stock_peers,
     verdict,
 )
 
@@ -64,7 +64,7 @@ def training_step(component):
 
 # Title, function, and the least speed-up wanted in instructions on s390x and in time.
 WORKLOADS = [
-    ("`nlp.pipe`", with_pipe, 20, 1.1),
+    ("`nlp.pipe`", with_pipe, 8, 1.1),
     ("One sentence at a time", one_at_a_time, None, 1.2),
     ("Training step, tagger", partial(training_step, "tagger"), 5, 1),
     ("Training step, parser", partial(training_step, "parser"), 5, 1),
@@ -72,9 +72,7 @@ WORKLOADS = [
 
 
 def main():
-    peers = {"Ours": {"mode": "on"}, "Stock": {"mode": "off"}}
-    if avx2_blis():
-        peers["Stock, BLIS forced to AVX2"] = {"mode": "off", **avx2_blis()}
+    peers = {"Ours": {"mode": "on"}, **stock_peers()}
     unit = "million instructions per word" if COUNTING else "words per second"
     rows = [[f"en_core_web_sm, {unit}", *peers, "Against the best"]]
     targets = []

@@ -33,7 +33,10 @@ def measure(*words: str) -> None:
 def _emulated(work: Path, with_transformer: bool) -> tuple[Path, dict[str, Word]]:
     python = emulation.counting(emulation.plugins() if with_transformer else emulation.usual())
     print("Guest instructions under emulation. These are not timings of IBM Z.", flush=True)
-    return python, {"INSTRUCTION_COUNTS": work, "QEMU_PLUGIN": _library("count_instructions", work)}
+    variables: dict[str, Word] = {"QEMU_PLUGIN": _library("count_instructions", work)}
+    if wheels := os.environ.get("STOCK_S390X_WHEELS"):
+        variables |= emulation.stock_build(_CALLERS_FOLDER / wheels, work / "stock")
+    return python, variables | {"INSTRUCTION_COUNTS": work}
 
 
 def _native(work: Path, with_transformer: bool) -> tuple[Path, dict[str, Word]]:

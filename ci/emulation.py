@@ -123,6 +123,16 @@ def counting(python: Path) -> Path:
     return python.with_name("counting-python")
 
 
+def stock_build(wheels: Path, site: Path) -> dict[str, Word]:
+    """Unpacks another build of spaCy, and gives the variables that find it and its OpenBLAS."""
+    if not (found := sorted(wheels.glob("*s390x.whl"))):
+        raise BuildError(f"{wheels} holds no wheel for s390x")
+    for wheel in found:
+        shutil.unpack_archive(wheel, site, "zip")
+    systems.byte_compile(pythons.find(PYTHON), site)
+    return {"STOCK_SITE": site, "STOCK_ROOT": systems.debian_12(_OPENBLAS)}
+
+
 def trial() -> Path:
     """Where the builder last tried a wheelhouse."""
     return CACHE / f"wheelhouse/trials/{PYTHON}/bin/python"

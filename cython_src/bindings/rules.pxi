@@ -4,35 +4,54 @@ from cpython.object cimport PyObject_LengthHint
 
 from re import Pattern
 
+cdef enum:
+    MOST_KEY_PARTS = 3  # As in rules/anchors.py
 
-def find_anchors(list shapes, list keyless, list attributes, tokens):
+
+def find_anchors(list shapes, list keyless, bytearray sieve, list attributes, tokens):
     """Each anchor in a Doc or a Span, as its end, its start, and its pattern's number and key."""
-    cdef size count = len(tokens), start, offset
-    cdef dict table, columns = dict(
-        zip(attributes, tokens.to_array(attributes).reshape(count, len(attributes)).T.tolist())
-    )
-    cdef list found = [], entries
+    cdef size count = len(tokens), width = len(attributes), start, offset, part, parts, reach
+    cdef Array text = readable(tokens.to_array(attributes), UINT64, "the attributes")
+    cdef uint64_t *rows = <uint64_t *>text.view.buf
+    cdef uint64_t slot, slots = len(sieve)
+    cdef size step[MOST_KEY_PARTS]
+    cdef dict table, columns = {name: column for column, name in enumerate(attributes)}
+    if text.count() != count * width or len(columns) != width or not slots or slots & (slots - 1):
+        raise ValueError("the attributes or the sieve have the wrong size")
+    cdef list found = []
     strings = tokens.vocab.strings
     for start in range(count if keyless else 0):
-        keep_those_that_hold(keyless, start, count, columns, strings, found)
+        keep_those_that_hold(keyless, rows, start, count, columns, strings, found)
     for shape, table in shapes:
-        start = 0
-        for values in zip(*[columns[name][offset:] for offset, name in shape]):
-            entries = table.get(values)
-            if entries:
-                keep_those_that_hold(entries, start, count, columns, strings, found)
-            start += 1
+        parts, reach = len(shape), 0
+        for part, (offset, name) in enumerate(shape):
+            if offset < 0 or part >= MOST_KEY_PARTS:
+                raise ValueError(f"no key has the shape {shape}")
+            step[part], reach = offset * width + <size>columns[name], max(reach, offset)
+        for start in range(count - reach):
+            slot = 0
+            for part in range(parts):
+                slot += rows[start * width + step[part]]
+            if sieve[slot & (slots - 1)]:
+                values = [rows[start * width + step[part]] for part in range(parts)]
+                entries = table.get(tuple(values))
+                if entries:
+                    keep_those_that_hold(entries, rows, start, count, columns, strings, found)
     return found
 
 
-cdef keep_those_that_hold(list entries, size start, size count, dict columns, strings, list found):
+cdef keep_those_that_hold(
+    list entries, uint64_t *rows, size start, size count, dict columns, strings, list found
+):
     cdef size length, offset
     cdef bint is_wanted
     for length, number, key, rest in entries:
         if start + length > count:
             continue
         for offset, name, values, is_wanted in rest:
-            value = columns[name][start + offset]
+            if not 0 <= offset < length:
+                raise ValueError("a condition lies outside its anchor")
+            value = rows[(start + offset) * len(columns) + <size>columns[name]]
             if type(values) is Pattern:
                 if not values.search(strings[value]):
                     break

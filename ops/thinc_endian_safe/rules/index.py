@@ -4,12 +4,14 @@ import pickle
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
+from operator import itemgetter
 from typing import Any
 
 from .. import _kernels
 from .anchors import Condition, Steps, anchor_of
 
 _MOST_KEYLESS = 8  # Each is tested at every token, which spaCy does sooner if they are many.
+_SIEVE_SLOTS = 1 << 13
 # Work is counted in the time that spaCy takes to try one pattern at one token. These were measured
 # on x86: a search, the entering of a pattern in the tables, and its copying to a new Matcher.
 SEARCHING_COST, INDEXING_COST, COPYING_COST = 200, 200, 110
@@ -26,6 +28,8 @@ class _Tables:
     def __init__(self) -> None:
         self.by_shape: dict[tuple[tuple[int, int], ...], dict[Any, list[_Entry]]] = {}
         self.keyless: list[_Entry] = []
+        # It marks the low bits of each key's sum. Most tokens stop here, before a key is made.
+        self.sieve = bytearray(_SIEVE_SLOTS)
         self.attributes: set[int] = set()
         self.partial: set[int] = set()  # An anchor of one of these is not yet a match.
         self.unanchored: list[int] = []
@@ -47,11 +51,12 @@ class _Tables:
         table = self.by_shape.setdefault(anchor.shape(), {})
         for values in anchor.lookups():
             table.setdefault(values, []).append(entry)
+            self.sieve[sum(values) % _SIEVE_SLOTS] = True
 
     def find(self, tokens: Any) -> list[Find]:
         # Read before the attributes, which another thread enters first.
         shapes, keyless = list(self.by_shape.items()), list(self.keyless)
-        return _kernels.find_anchors(shapes, keyless, list(self.attributes), tokens)
+        return _kernels.find_anchors(shapes, keyless, self.sieve, list(self.attributes), tokens)
 
 
 class PatternIndex:
@@ -74,7 +79,7 @@ class PatternIndex:
     def remove(self, key: int) -> None:
         for number in self._numbers_by_key.pop(key, ()):
             del self._patterns[number]
-            if number >= self._tables.entered:
+            if number > self._tables.entered:
                 self.work_left_to_spacy = max(0, self.work_left_to_spacy - INDEXING_COST)
             else:
                 self._removed += 1
@@ -100,8 +105,10 @@ class PatternIndex:
         unanchored = len(tables.unanchored)
         if not tables.by_shape or (unanchored and not self.pays_to_copy(unanchored, len(tokens))):
             return None
-        found = [each for each in tables.find(tokens) if each[2] in patterns]
-        unsettled = tables.partial.intersection([each[2] for each in found])
+        found = tables.find(tokens)
+        if self._removed:
+            found = [each for each in found if each[2] in patterns]
+        unsettled = tables.partial.intersection(map(itemgetter(2), found))
         return found, unsettled.union(filter(patterns.__contains__, tables.unanchored))
 
     def pays_to_copy(self, patterns: int, tokens: int) -> bool:

@@ -6,6 +6,7 @@ A pattern that cannot match changes neither the others' matches nor their order.
 
 from collections.abc import Callable
 from functools import cache, partial
+from operator import is_, itemgetter
 from typing import Any
 
 from .index import PatternIndex
@@ -31,9 +32,10 @@ def match(
         found, unsettled = searched
         filters, callbacks = matcher._filter, matcher._callbacks
         if not (unsettled or matcher._extensions or any(options.values())):
-            matches = {(key, start, end): None for end, start, _, key in sorted(found)}
-            if all(filters.get(key) is callbacks.get(key) is None for key, _, _ in matches):
-                return list(matches)
+            keys = set(map(itemgetter(3), found))
+            # A key's filter is its callback only if it has neither.
+            if all(map(is_, map(filters.get, keys), map(callbacks.get, keys))):
+                return list(dict.fromkeys(map(itemgetter(3, 1, 0), sorted(found))))
         numbers = sorted(unsettled.union([each[2] for each in found]))
         if index.pays_to_copy(len(numbers), len(tokens)):
             return stock(_copy(matcher, index, numbers), tokens, allow_missing=True, **options)
