@@ -50,3 +50,34 @@ def parse(list states, tokens_of, advance, features, hidden_bias, W, b, unseen):
             chosen.score_states(&args, token, tokens.dim(0), scores.floats())
         PyErr_CheckSignals()
         states = advance(states, scores.array)
+
+
+def advance_entities(advance, apply_transition, size outside, list states, scores):
+    """As `advance(states, scores)`, for an NER whose class `outside` is the move "O".
+
+    spaCy tests every move, and takes the best that is valid. At most tokens "O" is the best of
+    all, and then only that one needs testing.
+    """
+    cdef Array table = readable(scores, FLOAT32, "scores", 2)
+    cdef size classes = table.dim(1), i, rival
+    if table.dim(0) != len(states) or not 0 <= outside < classes:
+        return advance(states, scores)
+    cdef list undecided = []
+    cdef float *row
+    cdef int beaten
+    for i in range(len(states)):
+        row, beaten = table.floats() + i * classes, 0
+        for rival in range(classes):
+            beaten += row[outside] > row[rival]
+        if beaten == classes - 1:
+            try:
+                apply_transition(states[i], "O")
+                continue
+            except ValueError:  # It is not valid here, and nothing has changed.
+                pass
+        undecided.append(i)
+    if len(undecided) == len(states):
+        return advance(states, scores)
+    if undecided:
+        advance([states[i] for i in undecided], table.array.take(undecided, 0))
+    return [state for state in states if not state.is_final()]

@@ -86,6 +86,13 @@ def parse(
     b: ArrayLike | None,
     unseen: ArrayLike,
 ) -> None: ...
+def advance_entities(
+    advance: Callable[[list[Any], _Array], list[Any]],
+    apply_transition: Callable[[Any, str], None],
+    outside: int,
+    states: list[Any],
+    scores: ArrayLike,
+) -> list[Any]: ...
 def kind_of_layer(node: Any, kinds: dict[Any, str], ops_class: type) -> str | None: ...
 def layers_in_sequence(
     nodes: Sequence[Any], kinds: dict[Any, str], ops_class: type

@@ -4,12 +4,14 @@ from unittest import mock
 
 import pytest
 from spacy.pipeline import DependencyParser
+from spacy.tokens import Span
 from spacy.training import Example
 
 from support.corpus import annotated_docs, tiny_pipeline
 from support.known_answers import with_noise
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.check import cases
+from thinc_endian_safe.hooks.speed.parser_loop import HOOK
 
 MODELS = [{}, {"maxout_pieces": 1}, {"maxout_pieces": 3}, {"use_upper": False}]
 MODELS += [pytest.param({"use_upper": False, "maxout_pieces": 1}, marks=pytest.mark.slow_on_s390x)]
@@ -53,6 +55,43 @@ def test_same_annotations_as_spacys_loop(activate, name, model):
     assert parse.called
     activate(skip="parser_loop")
     assert ours == annotations()
+
+
+@pytest.mark.parametrize("lead", [0, 0.5, 50, "tie", "nan"])
+def test_the_move_outside_is_taken_only_where_spacy_takes_it(activate, lead):
+    nlp = cases.tiny_pipeline()
+    ner = nlp.get_pipe("ner")
+    upper, outside = ner.model.get_ref("upper"), ner.move_names.index("O")
+    W, b = (upper.get_param(name).copy() for name in "Wb")
+    if lead == "tie":  # With a move that comes earlier, and is valid too.
+        rival = next(i for i, name in enumerate(ner.move_names) if name.startswith("U-"))
+        b[outside] += 50
+        W[rival], b[rival] = W[outside], b[outside]
+    elif lead == "nan":
+        b[outside] += 50
+        b[0] = float("nan")
+    else:
+        b[outside] += lead
+    upper.set_param("W", W)
+    upper.set_param("b", b)
+
+    def entities():
+        docs = [nlp.make_doc(text) for text in cases.TEXTS * 2]
+        for doc in docs[: len(cases.TEXTS)]:  # "O" is not valid in these.
+            doc.set_ents([Span(doc, 0, min(3, len(doc)), ner.labels[0])], default="unmodified")
+        return [doc.to_array(["ENT_IOB", "ENT_TYPE"]).tolist() for doc in ner.pipe(docs)]
+
+    with mock.patch.object(_kernels, "advance_entities", wraps=_kernels.advance_entities) as ours:
+        found = entities()
+    assert ours.called
+    activate(skip="parser_loop")
+    assert found == entities()
+
+
+def test_the_hooks_own_proof_meets_every_kind_of_move():
+    heads, _, places, _ = HOOK.parts[-1].sample()[0].astype("i").T
+    assert min(heads) < 0 < max(heads)
+    assert set(places) == {1, 2, 3}
 
 
 def test_prediction_calls_no_override_of_transition_states_as_in_stock():

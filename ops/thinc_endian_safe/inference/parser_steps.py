@@ -40,7 +40,6 @@ def can_run(model: Any) -> bool:
 def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     """The final state of each document."""
     from spacy.ml.parser_model import ParserStepModel
-    from spacy.pipeline.transition_parser import Parser
 
     parser._ensure_labels_are_added(docs)
     _kernels.set_dropout_rate(parser.model, drop)  # Prediction ignores it, but files hold it.
@@ -50,7 +49,7 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     features = lower.predict(tok2vec.predict(docs))
     # All that get_token_ids asks of its object.
     step = SimpleNamespace(state2vec=SimpleNamespace(nF=features.shape[1]))
-    advance = partial(Parser.transition_states, parser)  # Stock never calls an override to predict.
+    advance = _advancing(parser)
     unseen = list(parser.model.attrs["unseen_classes"] or ())
     listener = _listener.get()
     log = _ScoreLog(states, advance) if listener and not trials.current.get() else None
@@ -68,6 +67,18 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
         for doc, scores in zip(docs, log.by_state(unseen)):
             listener(parser.name, doc, scores)
     return states
+
+
+def _advancing(parser: Any) -> Callable[[Any, Any], Any]:
+    from spacy.pipeline._parser_internals.ner import BiluoPushDown
+    from spacy.pipeline.transition_parser import Parser
+
+    advance = partial(Parser.transition_states, parser)  # Stock never calls an override to predict.
+    moves = parser.moves
+    for number in reversed(range(moves.n_moves)) if type(moves) is BiluoPushDown else ():
+        if moves.get_class_name(number) == "O":
+            return partial(_kernels.advance_entities, advance, moves.apply_transition, number)
+    return advance
 
 
 class _ScoreLog:

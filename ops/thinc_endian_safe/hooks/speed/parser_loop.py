@@ -27,20 +27,27 @@ def _replace(module: Any, gate: Gate) -> Patch:
 def _parses() -> Any:
     """On untrained weights, whose choices are close and varied."""
     from spacy.ml.models import build_tb_parser_model
-    from spacy.pipeline import DependencyParser
+    from spacy.pipeline import DependencyParser, EntityRecognizer
     from thinc.model import Model
 
     def embed(model: Any, docs: Any, is_train: bool) -> Any:
         return [wave(len(doc), 4) for doc in docs], None
 
     docs = specimens.docs("a " * 12, "", "b c a " * 3)
-    model = build_tb_parser_model(Model("rows", embed, dims={"nO": 4}), "parser", False, 8, 2, True)
-    parser = DependencyParser(docs[0].vocab, model)
-    for label in ("ROOT", "dep", "first"):
-        parser.add_label(label)
-    specimens.ready(model, nI=8).attrs["unseen_classes"].update(range(0, len(parser.labels), 4))
-    parser.set_annotations(docs, parser.greedy_parse(docs))
-    return [doc.to_array(["HEAD", "DEP"]) for doc in docs]
+    for kind, component, labels in [
+        ("parser", DependencyParser, ("ROOT", "dep", "first")),
+        ("ner", EntityRecognizer, ("A", "B")),
+    ]:
+        model = build_tb_parser_model(Model("rows", embed, dims={"nO": 4}), kind, False, 8, 2, True)
+        parser = component(docs[0].vocab, model)
+        if kind == "ner":
+            parser.moves.add_action(parser.moves.action_types[-1], "")  # The move "O".
+        for label in labels:
+            parser.add_label(label)
+        unseen = specimens.ready(model, nI=8).attrs["unseen_classes"]
+        unseen.update(range(4, parser.moves.n_moves))
+        parser.set_annotations(docs, parser.greedy_parse(docs))
+    return [doc.to_array(["HEAD", "DEP", "ENT_IOB", "ENT_TYPE"]) for doc in docs]
 
 
 HOOK = Hook(
