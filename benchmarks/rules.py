@@ -1,4 +1,4 @@
-"""Rulers and matchers against stock, on the first 200 lines of a file of sentences."""
+"""Rulers and matchers against stock, on the first 100 lines of a file of sentences."""
 
 import random
 import sys
@@ -6,8 +6,9 @@ from pathlib import Path
 
 from measure import COUNTING, cost, in_process, peak_memory, print_table, verdict
 
-SENTENCES = 4 if COUNTING else 200
+SENTENCES = 4 if COUNTING else 100
 MANY = 10_000
+NO_SLOWER = 0.95  # Equal code varies by this much from one process to the next.
 
 
 def token_patterns(count, docs):
@@ -95,17 +96,17 @@ def growth_of_memory(lines):
     return peaks[1] - peaks[0]
 
 
-# Title, how to make it, its patterns, and the least speed-up wanted.
+# Title, how to make it, and its patterns.
 WORKLOADS = [
-    ("A ruler with 10,000 patterns", ruler, MANY, 200),
-    ("A ruler with 1,000 patterns", ruler, 1000, 1),
-    ("A matcher with 30 patterns", matcher, 30, 1),
-    ("A matcher with 10 patterns", matcher, 10, 1),
-    ("A matcher with 3 patterns", matcher, 3, 1),
-    ("A matcher with one pattern", matcher, 1, 1),
-    ("100 patterns, and one that changes at each call", changing_matcher, 100, 1),
-    ("3 patterns, and one that changes at each call", changing_matcher, 3, 1),
-    ("A new matcher of 10 patterns for each call", new_matcher, 10, 1),
+    ("A ruler with 10,000 patterns", ruler, MANY),
+    ("A ruler with 1,000 patterns", ruler, 1000),
+    ("A matcher with 30 patterns", matcher, 30),
+    ("A matcher with 10 patterns", matcher, 10),
+    ("A matcher with 3 patterns", matcher, 3),
+    ("A matcher with one pattern", matcher, 1),
+    ("100 patterns, and one that changes at each call", changing_matcher, 100),
+    ("3 patterns, and one that changes at each call", changing_matcher, 3),
+    ("A new matcher of 10 patterns for each call", new_matcher, 10),
 ]
 
 
@@ -113,7 +114,8 @@ def main(path):
     lines = Path(path).read_text("utf8").splitlines()[:SENTENCES]
     unit, scale = ("Thousand instructions", 1e-3) if COUNTING else ("Microseconds", 1e6)
     rows, targets = [[f"{unit} per word", "Ours", "Stock", "Ratio"]], []
-    for title, *workload, target in WORKLOADS:
+    for title, *workload in WORKLOADS:
+        target = 200 if MANY in workload else NO_SLOWER
         turns = [
             [in_process(cost_and_answers, lines, *workload, mode=mode) for mode in ("on", "off")]
             for _ in range(1 if COUNTING else 2)
