@@ -2,6 +2,7 @@
 
 import random
 import warnings
+from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -125,3 +126,12 @@ def test_a_memory_zone_takes_its_own_words_from_the_cache_and_no_others():
     assert [nlp.vocab.strings[word] for word, _, _ in lemmatizer.cache] == ["geese", "oats"]
     # The zone has freed the lemma, which the cache still gives.
     assert nouns(nlp, "oats", "w1s") == ["oat", "w1"]
+
+
+@has_zones
+def test_a_memory_zone_leaves_a_users_own_cache_alone():
+    nlp, lemmatizer = pipeline()
+    lemmatizer.cache = ChainMap()
+    with nlp.memory_zone():
+        assert nouns(nlp, "oats") == ["oat"]
+    assert len(lemmatizer.cache) == 1

@@ -323,6 +323,58 @@ def test_threads_share_a_matcher_from_its_first_call(activate, searches):
         sys.setswitchinterval(interval)
 
 
+def test_two_changes_that_overlap_are_both_kept(activate, searches):
+    def story():
+        matcher = many()
+
+        class Interrupted(dict):
+            def items(self):
+                with ThreadPoolExecutor(1) as pool:
+                    pool.submit(matcher.add, "INNER", [[{"ORTH": "x"}]]).result()
+                return super().items()
+
+        matcher.add("OUTER", [[{"ORTH": "1"}], [Interrupted(ORTH="x")]])
+        both = spans(matcher(DOC))
+        matcher.remove("INNER")
+        return both, spans(matcher(DOC))
+
+    assert {("INNER", 5, 6), ("OUTER", 5, 6)} < set(against_stock(activate, story)[0])
+
+
+def test_a_rule_that_is_removed_during_a_search_is_not_matched(searches, monkeypatch):
+    matcher, search = many(), index.PatternIndex.search
+    monkeypatch.setattr(
+        index.PatternIndex, "search", lambda *told: (search(*told), matcher.remove("N3"))[0]
+    )
+    assert spans(matcher(DOC)) == [("N1", 2, 4)]
+
+
+def test_rare_patterns_spans_and_callbacks_end_as_with_stock(activate, searches):
+    class Local(int):
+        pass
+
+    def story():
+        told, shortened = [], DOC.copy()
+        for pattern in [{"ORTH": "x", "OP": "{0}"}], [{"_": {"size": Local(3)}}]:
+            matcher = many()
+            told += outcome(matcher.add, "RARE", [pattern]), outcome(matcher, DOC)
+
+        matcher, stale = many(), shortened[1:]
+        with shortened.retokenize() as retokenizer:
+            retokenizer.merge(shortened[4:])
+        told.append(outcome(matcher, stale))
+
+        def append(matcher, doc, place, matches):
+            matches.append((VOCAB.strings["ABSENT"], 0, 1))
+
+        matcher.add("ABSENT", [[{"ORTH": "absent"}]], on_match=lambda *_: told.append("heard"))
+        matcher.add("APPENDS", [[{"ORTH": "x"}]], on_match=append)
+        matcher(DOC)
+        return told
+
+    assert against_stock(activate, story)[-1] == "heard"
+
+
 def test_removed_rules_leave_the_index(searches):
     matcher = many()
     for number in range(300):

@@ -5,6 +5,7 @@ from unittest import mock
 import pytest
 import spacy
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.check import cases
@@ -19,6 +20,10 @@ def merge_first_two(doc):
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[:2])
     return doc
+
+
+class UsersTokenizer(Tokenizer):
+    pass
 
 
 def nothing(nlp):
@@ -42,6 +47,15 @@ def a_callback(nlp):
     matcher.add("ANY", [[{}]], on_match=lambda *told: None)
 
 
+def a_parser_that_merges(nlp):
+    nlp.get_pipe("parser").cfg["learn_tokens"] = True
+
+
+def a_users_tokenizer(nlp):
+    """It could set entities, whose labels the NER would learn."""
+    nlp.tokenizer = UsersTokenizer(nlp.vocab)
+
+
 def labels_for_the_ner(nlp):
     ruler = nlp.add_pipe("entity_ruler", "first", before="ner")
     with nlp.select_pipes(enable=[]):
@@ -59,6 +73,8 @@ def labels_for_the_ner(nlp):
         (None, a_users_component, False),
         (None, merged_entities, False),
         (None, a_callback, False),
+        (None, a_parser_that_merges, False),
+        (None, a_users_tokenizer, False),
         (None, labels_for_the_ner, False),
     ],
 )

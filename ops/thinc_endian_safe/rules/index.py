@@ -3,7 +3,7 @@
 import pickle
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from operator import itemgetter
 from typing import Any
 
@@ -68,18 +68,36 @@ class PatternIndex:
         # `_kernels.sparing_small_jobs` sends a call straight to spaCy unless it exceeds both.
         self.least_work, self.work_left_to_spacy = SEARCHING_COST, 0
         self._tables = _Tables()
+        self._changing, self.version = threading.Lock(), 0  # It is odd during a change.
 
-    def add(self, key: int, patterns: Iterable[Steps]) -> None:
-        for steps in patterns:
-            self._patterns[self._added] = key, pickle.dumps(steps)
+    def start_change(self) -> bool:
+        """False if another change is under way. Nobody waits, so a fork cannot leave one stuck."""
+        if not self._changing.acquire(blocking=False):
+            return False
+        self.version += 1
+        return True
+
+    def end_change(self) -> None:
+        self.version += 1
+        self._changing.release()
+
+    def add(self, key: int, patterns: Sequence[Steps]) -> bool:
+        """False if spaCy could not be given one of them again."""
+        try:
+            pickles = list(map(pickle.dumps, patterns))
+        except Exception:  # An extension's value can be of any subclass of int.
+            return False
+        for pickled in pickles:
+            self._patterns[self._added] = key, pickled
             self._numbers_by_key.setdefault(key, []).append(self._added)
             self._added += 1
             self.work_left_to_spacy += INDEXING_COST  # A matcher may be used only once.
+        return all(patterns)
 
     def remove(self, key: int) -> None:
         for number in self._numbers_by_key.pop(key, ()):
             del self._patterns[number]
-            if number > self._tables.entered:
+            if number > self._tables.entered:  # An interrupt can leave that very one half in.
                 self.work_left_to_spacy = max(0, self.work_left_to_spacy - INDEXING_COST)
             else:
                 self._removed += 1
@@ -91,8 +109,8 @@ class PatternIndex:
         for key, steps in filter(None, map(self._patterns.get, numbers)):
             yield key, pickle.loads(steps)
 
-    def last(self) -> int:
-        return next(reversed(self._patterns))
+    def last(self) -> list[int]:
+        return list(islice(reversed(self._patterns), 1))
 
     def search(self, tokens: Any, predicates: Sequence[Any]) -> tuple[list[Find], set[int]] | None:
         """The anchors in a Doc or Span, and the patterns that only spaCy can settle.

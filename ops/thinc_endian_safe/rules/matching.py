@@ -7,6 +7,7 @@ A pattern that cannot match changes neither the others' matches nor their order.
 from collections.abc import Callable
 from functools import cache, partial
 from operator import is_, itemgetter
+from types import SimpleNamespace
 from typing import Any
 
 from .index import PatternIndex
@@ -26,22 +27,32 @@ def match(
     **options: Any,
 ) -> Any:
     """`stock` is spaCy's own `Matcher.__call__`."""
-    is_usual = type(tokens) in _containers() and (allow_missing or _is_annotated(matcher, tokens))
-    searched = index.search(tokens, matcher._extra_predicates) if is_usual else None
-    if searched is not None:
-        found, unsettled = searched
-        filters, callbacks = matcher._filter, matcher._callbacks
-        if not (unsettled or matcher._extensions or any(options.values())):
-            keys = set(map(itemgetter(3), found))
-            # A key's filter is its callback only if it has neither.
-            if all(map(is_, map(filters.get, keys), map(callbacks.get, keys))):
-                return list(dict.fromkeys(map(itemgetter(3, 1, 0), sorted(found))))
-        numbers = sorted(unsettled.union([each[2] for each in found]))
-        if index.pays_to_copy(len(numbers), len(tokens)):
-            return stock(_copy(matcher, index, numbers), tokens, allow_missing=True, **options)
-    if is_usual:
-        index.rest(len(tokens))
+    version = index.version
+    if version % 2 == 0 and _is_sound(tokens) and (allow_missing or _is_annotated(matcher, tokens)):
+        answer = _prepare(stock, matcher, index, tokens, options)
+        if answer is None:
+            index.rest(len(tokens))
+        elif index.version == version:  # Or another thread has changed the matcher meanwhile.
+            return answer()
     return stock(matcher, tokens, allow_missing=allow_missing, **options)
+
+
+def _prepare(
+    stock: Callable[..., Any], matcher: Any, index: PatternIndex, tokens: Any, options: Any
+) -> Callable[[], Any] | None:
+    """A quicker way to the answer, if there is one. No callback has run yet."""
+    if (searched := index.search(tokens, matcher._extra_predicates)) is None:
+        return None
+    found, unsettled = searched
+    if not (unsettled or matcher._extensions or any(options.values())):
+        keys = set(map(itemgetter(3), found))
+        # A key's filter is its callback only if it has neither.
+        if all(map(is_, map(matcher._filter.get, keys), map(matcher._callbacks.get, keys))):
+            return partial(list, dict.fromkeys(map(itemgetter(3, 1, 0), sorted(found))))
+    numbers = sorted(unsettled.union(map(itemgetter(2), found)))
+    if not index.pays_to_copy(len(numbers), len(tokens)):
+        return None
+    return partial(stock, _copy(matcher, index, numbers), tokens, allow_missing=True, **options)
 
 
 def _copy(matcher: Any, index: PatternIndex, numbers: list[int]) -> Any:
@@ -51,16 +62,23 @@ def _copy(matcher: Any, index: PatternIndex, numbers: list[int]) -> Any:
     copy._extra_predicates, copy._extensions = matcher._extra_predicates, matcher._extensions
     copy._filter = {None: None}  # A matcher that has been used is given no index.
     # With no pattern at all, spaCy would warn, and would not read the extensions.
-    for key, steps in index.patterns(numbers or [index.last()]):
-        copy.add(key, [Compiled(steps)], on_match=partial(_call_back, matcher, key))
+    for key, steps in index.patterns(numbers or index.last()):
+        copy.add(key, [Compiled(steps)])
     copy._filter = matcher._filter
+    copy._callbacks = SimpleNamespace(get=partial(_callback_of, matcher))
     return copy
 
 
-def _call_back(matcher: Any, key: int, copy: Any, *arguments: Any) -> None:
+def _callback_of(matcher: Any, key: int, default: Any = None) -> Any:
     """Users get their own matcher, which an earlier callback may have changed."""
-    if (callback := matcher._callbacks.get(key)) is not None:
-        callback(matcher, *arguments)
+    callback = matcher._callbacks.get(key)
+    return default if callback is None else lambda copy, *arguments: callback(matcher, *arguments)
+
+
+def _is_sound(tokens: Any) -> bool:
+    """A Span can outlive its last tokens, and spaCy then has an error to raise."""
+    doc, span = _containers()
+    return type(tokens) is doc or (type(tokens) is span and tokens.end <= len(tokens.doc))
 
 
 def _is_annotated(matcher: Any, tokens: Any) -> bool:
@@ -76,7 +94,7 @@ def _annotations() -> frozenset[int]:
 
 
 @cache
-def _containers() -> tuple[type, ...]:
+def _containers() -> tuple[Any, Any]:
     from spacy.tokens import Doc, Span
 
     return Doc, Span

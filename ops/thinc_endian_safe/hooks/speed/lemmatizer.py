@@ -46,7 +46,9 @@ def _memory_zone(
     caches = [
         component.cache
         for _, component in nlp.components
-        if isinstance(component, Lemmatizer) and _home(component.lemmatize).startswith("spacy.")
+        if isinstance(component, Lemmatizer)
+        and _home(component.lemmatize).startswith("spacy.")
+        and type(component.cache) is dict
     ]
     forgetting = lemmas.forgetting_freed_words(caches, nlp.vocab.strings)
     with forgetting, original(nlp, *args, **kwargs) as pool:

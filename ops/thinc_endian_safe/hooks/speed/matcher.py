@@ -46,30 +46,47 @@ def _compile(original: Callable[..., Any], pattern: Any, *args: Any, **kwargs: A
 
 
 def _add(original: Callable[..., Any], matcher: Any, /, key: Any, *args: Any, **kwargs: Any) -> Any:
-    if type(matcher._filter) is dict and not matcher._filter:
-        matcher._filter = filters = _Filters()
+    if type(unused := matcher._filter) is dict and not unused:
+        filters = _Filters()
         filters.index, filters.mark = PatternIndex(), _installation.get("mark")
-    if (index := _index_of(matcher)) is None:
+        if matcher._filter is unused:  # Or another thread came first.
+            matcher._filter = filters
+    if (index := _start_changing(matcher)) is None:
         return original(matcher, key, *args, **kwargs)
     compiled: list[Any] = []
-    token = _compiled.set(compiled)
+    token, is_recorded = _compiled.set(compiled), False
     try:
         result = original(matcher, key, *args, **kwargs)
-        index.add(int(matcher._normalize_key(key)) if compiled else 0, compiled)
-    except BaseException:
-        if compiled:  # spaCy has kept some of the patterns, and we cannot tell which.
-            matcher._filter.mark = object()
-        raise
+        is_recorded = bool(compiled) and index.add(int(matcher._normalize_key(key)), compiled)
+        return result
     finally:
+        if compiled and not is_recorded:  # After an error, spaCy has kept some of the patterns.
+            _give_up(matcher)
         _compiled.reset(token)
-    return result
+        index.end_change()
 
 
 def _remove(original: Callable[..., Any], matcher: Any, /, key: Any) -> Any:
-    result = original(matcher, key)
-    if (index := _index_of(matcher)) is not None:
+    if (index := _start_changing(matcher)) is None:
+        return original(matcher, key)
+    try:
+        result = original(matcher, key)
         index.remove(matcher._normalize_key(key))
-    return result
+        return result
+    finally:
+        index.end_change()
+
+
+def _start_changing(matcher: Any) -> PatternIndex | None:
+    index = _index_of(matcher)
+    if index is None or index.start_change():
+        return index
+    _give_up(matcher)  # Two changes overlap, and we cannot tell in which order spaCy makes them.
+    return None
+
+
+def _give_up(matcher: Any) -> None:
+    matcher._filter.mark = object()
 
 
 def _call(original: Callable[..., Any], matcher: Any, /, *args: Any, **options: Any) -> Any:

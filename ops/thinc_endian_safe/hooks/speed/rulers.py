@@ -21,17 +21,19 @@ _OF_THE_WORD = re.compile(r"ORTH|LOWER|NORM|SHAPE|PREFIX|SUFFIX|LENGTH|(IS|LIKE)
 _ANNOTATIONS = {"TAG", "POS", "MORPH", "LEMMA", "DEP", "NORM"}
 
 
-def _change_nothing(components: list[Any], phrase_matcher: Any) -> bool:
+def _change_nothing(tokenizer: Any, components: list[Any], phrase_matcher: Any) -> bool:
     from spacy.attrs import IDS
 
     names = {number: name for name, number in IDS.items()}
     matched = names.get(phrase_matcher.__reduce__()[1][3], "")  # Nothing else tells it.
     if not _OF_THE_WORD.fullmatch(matched):
         return False
-    has_entities = False
+    has_entities = not type(tokenizer).__module__.startswith("spacy.")
     for each in components:
         home = type(each).__module__
         if not _ANNOTATORS.fullmatch(home):
+            return False
+        if home.endswith(".dep_parser") and each.cfg.get("learn_tokens"):  # It merges tokens.
             return False
         if home.endswith("ruler") and _has_callbacks(each):
             return False
@@ -56,7 +58,7 @@ def _pipe(nlp: Any, ruler: Any, phrases: list[str]) -> Any:
     from thinc.model import set_dropout_rate
 
     components = [each for _, each in nlp.pipeline]
-    if not (phrases and _change_nothing(components, ruler.phrase_matcher)):
+    if not (phrases and _change_nothing(nlp.tokenizer, components, ruler.phrase_matcher)):
         return nlp.pipe(phrases)
     for each in components:
         if isinstance(each, Parser):  # Parsing would do this, and saved files show it.
