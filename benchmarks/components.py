@@ -31,11 +31,14 @@ def main(path):
     unit, scale = ("Thousand instructions", 1e-3) if COUNTING else ("Microseconds", 1e6)
     rows = [[name, *(f"{each * scale:,.0f}" for each in costs[name].values())] for name in peers]
     print_table([[f"{unit} per word", *costs["Ours"]], *rows])
-    for name in stock_peers():
-        gain, alone = (costs[name][part] / costs["Ours"][part] for part in ("All", ALONE))
-        print(f"{name}: {gain:.1f}x, and {alone:.1f}x one at a time.")
-        if name == PIPS_BUILD:
-            print(f"At least {LEAST_GAIN}x: {verdict(gain >= LEAST_GAIN)}")
+    gains = {
+        title: {name: costs[name][part] / costs["Ours"][part] for name in stock_peers()}
+        for title, part in (("`nlp.pipe`", "All"), ("One sentence at a time", ALONE))
+    }
+    rows = [[title, *(f"{gain:.1f}x" for gain in gains[title].values())] for title in gains]
+    print_table([["Our gain", *stock_peers()], *rows])
+    if gain := gains["`nlp.pipe`"].get(PIPS_BUILD):
+        print(f"Against pip's build, at least {LEAST_GAIN}x: {verdict(gain >= LEAST_GAIN)}")
 
 
 if __name__ == "__main__":

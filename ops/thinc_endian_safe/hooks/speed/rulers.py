@@ -112,8 +112,10 @@ def _phrases(module: str, name: str) -> Any:
     from importlib import import_module
 
     from spacy.language import Language
+    from spacy.tokens import Doc
 
-    nlp = Language()
+    # spaCy's own tokenizer takes long to make.
+    nlp = Language(create_tokenizer=lambda nlp: lambda text: Doc(nlp.vocab, text.split()))
     ruler = getattr(import_module(module), name)(nlp, phrase_matcher_attr="LOWER")
     ruler.add_patterns([{"label": "A", "pattern": "b C"}, {"label": "B", "pattern": [{}]}])
     return repr([ruler.patterns, ruler.match(nlp.make_doc("a B c"))])
