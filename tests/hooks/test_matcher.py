@@ -375,6 +375,36 @@ def test_rare_patterns_spans_and_callbacks_end_as_with_stock(activate, searches)
     assert against_stock(activate, story)[-1] == "heard"
 
 
+def test_a_rule_that_is_removed_while_it_is_indexed_is_never_matched_again(searches, monkeypatch):
+    matcher, anchor_of = many(), index.anchor_of
+    before = matcher(DOC)
+    matcher.add("KEPT", [[{"ORTH": "absent"}, {}]])
+    for key in ("GONE", "LATE"):
+        matcher.add(key, [[{"ORTH": "x"}]])
+    matcher.remove("GONE")
+
+    def remove_meanwhile(steps, predicates):
+        if len(steps) == 1:
+            matcher.remove("LATE")
+        return anchor_of(steps, predicates)
+
+    monkeypatch.setattr(index, "anchor_of", remove_meanwhile)
+    assert matcher(DOC) == matcher(DOC) == before
+
+
+def test_the_sieve_stays_sparse_as_a_matcher_grows_between_calls(searches):
+    matcher = many()
+    for number in range(3000):
+        matcher.add("MORE", [[{"ORTH": f"p{number}"}]])
+        if number % 100 == 99:
+            assert spans(matcher(Doc(VOCAB, ["p0", f"p{number}"]))) == [
+                ("MORE", 0, 1),
+                ("MORE", 1, 2),
+            ]
+    sieve = matcher._filter.index._tables.sieve
+    assert 0 < sum(sieve) < len(sieve) / 10
+
+
 def test_removed_rules_leave_the_index(searches):
     matcher = many()
     for number in range(300):

@@ -11,7 +11,7 @@ from .. import _kernels
 from .anchors import Condition, Steps, anchor_of
 
 _MOST_KEYLESS = 8  # Each is tested at every token, which spaCy does sooner if they are many.
-_SIEVE_SLOTS = 1 << 13
+_SLOTS_PER_PATTERN = 16  # At least, in the sieve. A full one would stop nothing.
 # Work is counted in the time that spaCy takes to try one pattern at one token. These were measured
 # on x86: a search, the entering of a pattern in the tables, and its copying to a new Matcher.
 SEARCHING_COST, INDEXING_COST, COPYING_COST = 200, 200, 110
@@ -25,11 +25,12 @@ _Entry = tuple[int, int, int, tuple[Condition, ...]]  # Length, number, key, wha
 class _Tables:
     """They only grow, so that other threads can read them meanwhile."""
 
-    def __init__(self) -> None:
+    def __init__(self, patterns: int) -> None:
+        self.room = 1 << max(patterns.bit_length(), 6)  # For so many patterns.
         self.by_shape: dict[tuple[tuple[int, int], ...], dict[Any, list[_Entry]]] = {}
         self.keyless: list[_Entry] = []
         # It marks the low bits of each key's sum. Most tokens stop here, before a key is made.
-        self.sieve = bytearray(_SIEVE_SLOTS)
+        self.sieve = bytearray(self.room * _SLOTS_PER_PATTERN)
         self.attributes: set[int] = set()
         self.partial: set[int] = set()  # An anchor of one of these is not yet a match.
         self.unanchored: list[int] = []
@@ -51,7 +52,7 @@ class _Tables:
         table = self.by_shape.setdefault(anchor.shape(), {})
         for values in anchor.lookups():
             table.setdefault(values, []).append(entry)
-            self.sieve[sum(values) % _SIEVE_SLOTS] = True
+            self.sieve[sum(values) % len(self.sieve)] = True
 
     def find(self, tokens: Any) -> list[Find]:
         # Read before the attributes, which another thread enters first.
@@ -67,7 +68,7 @@ class PatternIndex:
         self._added = self._removed = 0
         # `_kernels.sparing_small_jobs` sends a call straight to spaCy unless it exceeds both.
         self.least_work, self.work_left_to_spacy = SEARCHING_COST, 0
-        self._tables = _Tables()
+        self._tables = _Tables(0)
         self._changing, self.version = threading.Lock(), 0  # It is odd during a change.
 
     def start_change(self) -> bool:
@@ -92,6 +93,8 @@ class PatternIndex:
             self._numbers_by_key.setdefault(key, []).append(self._added)
             self._added += 1
             self.work_left_to_spacy += INDEXING_COST  # A matcher may be used only once.
+        if len(self._patterns) > self._tables.room:
+            self._start_over()
         return all(patterns)
 
     def remove(self, key: int) -> None:
@@ -102,8 +105,11 @@ class PatternIndex:
             else:
                 self._removed += 1
         if self._removed > len(self._patterns):  # The tables hold more of the dead than the living.
-            self._removed, self._tables = 0, _Tables()
-            self.work_left_to_spacy += INDEXING_COST * len(self._patterns)
+            self._start_over()
+
+    def _start_over(self) -> None:
+        self._removed, self._tables = 0, _Tables(len(self._patterns))
+        self.work_left_to_spacy = INDEXING_COST * len(self._patterns)
 
     def patterns(self, numbers: Iterable[int]) -> Iterator[tuple[int, Steps]]:
         for key, steps in filter(None, map(self._patterns.get, numbers)):
@@ -146,6 +152,7 @@ class PatternIndex:
             added = self._added
             new = list(takewhile(tables.entered.__le__, reversed(self._patterns)))
             for number in reversed(new):
+                tables.entered = number  # From here on, `remove` takes it to be in.
                 for key, steps in self.patterns([number]):
                     tables.enter(number, key, steps, predicates)
                 tables.entered = number + 1
