@@ -4,15 +4,16 @@ import re
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[1] / "docs/reference"
+# By the first cell of their tables, whose last column is drawn.
 PANELS = {
-    "million instructions per word": "Emulated s390x: times fewer instructions than stock",
-    "words per second": "x86: times as fast as stock at its best",
+    "Our gain": "Emulated s390x: times fewer instructions than stock as pip builds it",
+    "en_core_web_sm, words per second": "x86: times as fast as stock at its best",
 }
 LEFT, WIDTH, ROW = 190, 420, 24
 
 
-def gains(page, unit):
-    table = re.search(rf"^\| en_core_web_sm, {unit}.*?\n\n", page, re.M | re.S)[0]
+def gains(page, corner):
+    table = re.search(rf"^\| {corner} \|.*?\n\n", page, re.M | re.S)[0]
     return [
         (name, float(gain))
         for name, gain in re.findall(r"^\| `?([^|`]+?)`? \|.* ([\d.]+)x \|", table, re.M)
@@ -21,8 +22,8 @@ def gains(page, unit):
 
 def main():
     page, shapes, y = (DOCS / "performance.md").read_text("utf8"), [], 0
-    for unit, title in PANELS.items():
-        rows = gains(page, unit)
+    for corner, title in PANELS.items():
+        rows = gains(page, corner)
         scale = WIDTH / max(gain for _, gain in rows)
         y += ROW + 8
         shapes.append(f'<text x="12" y="{y}" font-weight="bold">{title}</text>')
