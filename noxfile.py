@@ -142,7 +142,8 @@ def sanitize() -> None:
     with scratch() as folder:
         variables = kernels.sanitized(python := envs.native(), folder)
         paths = (f"tests/{each}" for each in tests)
-        pytest(python, "--capture=sys", *paths, hold_output=False, **variables)
+        # AddressSanitizer's allocator can hang in a child that was forked beside other threads.
+        pytest(python, "--capture=sys", "-k", "not across_fork", *paths, **variables)
 
 
 @task("gate")
