@@ -143,7 +143,8 @@ def sanitize() -> None:
         variables = kernels.sanitized(python := envs.native(), folder)
         paths = (f"tests/{each}" for each in tests)
         # AddressSanitizer's allocator can hang in a child that was forked beside other threads.
-        pytest(python, "--capture=sys", "-k", "not across_fork", *paths, **variables)
+        options = "--capture=sys", "-k", "not across_fork"
+        pytest(python, *options, *paths, hold_output=False, **variables)
 
 
 @task("gate")
