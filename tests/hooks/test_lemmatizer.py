@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import spacy
 from spacy.lookups import Lookups
+from spacy.strings import StringStore
 from spacy.tokens import Doc
 
 from thinc_endian_safe.rules import lemmas
@@ -112,6 +113,15 @@ def test_threads_get_what_one_thread_gets():
     assert together == [lemmatize(alone, seed) for seed in range(20)]
 
 
+def frees_after_an_error():
+    """Earlier releases of spaCy 3.8 do not. No hook of ours touches a bare store's zone."""
+    strings = StringStore()
+    with pytest.raises(ZeroDivisionError), strings.memory_zone():
+        strings.add("passing")
+        raise ZeroDivisionError
+    return "passing" not in strings
+
+
 @has_zones
 def test_a_memory_zone_takes_its_own_words_from_the_cache_and_no_others():
     nlp, lemmatizer = pipeline()
@@ -123,8 +133,7 @@ def test_a_memory_zone_takes_its_own_words_from_the_cache_and_no_others():
     with pytest.raises(ZeroDivisionError), nlp.memory_zone():
         nouns(nlp, "failures")
         raise ZeroDivisionError
-    # After an error, earlier releases of spaCy 3.8 do not free the zone's words.
-    kept = ["geese", "oats"] + ["failures"] * ("failures" in nlp.vocab.strings)
+    kept = ["geese", "oats"] if frees_after_an_error() else ["geese", "oats", "failures"]
     assert [nlp.vocab.strings[word] for word, _, _ in lemmatizer.cache] == kept
     # The zone has freed the lemma, which the cache still gives.
     assert nouns(nlp, "oats", "w1s") == ["oat", "w1"]
