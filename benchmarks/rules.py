@@ -2,6 +2,7 @@
 
 import random
 import sys
+from functools import partial
 from pathlib import Path
 
 from measure import COUNTING, cost, in_process, peak_memory, print_table, verdict
@@ -36,17 +37,17 @@ def ruler(nlp, docs, count):
     return component
 
 
-def matcher(nlp, docs, count):
+def matcher(nlp, docs, count, validate=True):
     from spacy.matcher import Matcher
 
-    made = Matcher(nlp.vocab)
+    made = Matcher(nlp.vocab, validate=validate)
     for number, pattern in enumerate(token_patterns(count, docs)):
         made.add(f"K{number}", [pattern])
     return made
 
 
-def changing_matcher(nlp, docs, count):
-    made = matcher(nlp, docs, count)
+def changing_matcher(nlp, docs, count, validate=True):
+    made = matcher(nlp, docs, count, validate)
 
     def add_call_and_remove(doc):
         made.add("PASSING", [[{"ORTH": doc[0].text}, {}]])
@@ -108,6 +109,7 @@ WORKLOADS = [
     ("A matcher with one pattern", matcher, 1),
     ("100 patterns, and one that changes at each call", changing_matcher, 100),
     ("3 patterns, and one that changes at each call", changing_matcher, 3),
+    ("The same with `validate=False`", partial(changing_matcher, validate=False), 3),
     ("A new matcher of 10 patterns for each call", new_matcher, 10),
 ]
 
@@ -120,7 +122,7 @@ def main(path):
         target = 200 if MANY in workload else NO_SLOWER
         turns = [
             [in_process(cost_and_answers, lines, *workload, mode=mode) for mode in ("on", "off")]
-            for _ in range(1 if COUNTING else 2)
+            for _ in range(1 if COUNTING else 2 if MANY in workload else 4)
         ]
         (ours, our_answers), (stock, answers) = map(min, zip(*turns))
         if our_answers != answers:

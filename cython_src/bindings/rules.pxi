@@ -1,6 +1,4 @@
-# The inner loop of rules/index.py, and the way past it for small jobs.
-
-from cpython.object cimport PyObject_LengthHint
+# The inner loop of rules/index.py.
 
 from re import Pattern
 
@@ -59,27 +57,3 @@ cdef keep_those_that_hold(
                 break
         else:
             found.append((start + length, start, number, key))
-
-
-def sparing_small_jobs(stock, hooked):
-    """A `Matcher.__call__`. In Python, this choice alone would slow a small job by a tenth."""
-
-    def call(*args, **options):
-        return (hooked if len(args) == 2 and is_worth_a_search(args[0], args[1]) else stock)(
-            *args, **options
-        )
-
-    return call
-
-
-cdef bint is_worth_a_search(matcher, tokens) except -1:
-    index = getattr(getattr(matcher, "_filter", None), "index", None)
-    if index is None:
-        return False
-    cdef int64_t work = len(index._patterns) * <int64_t>PyObject_LengthHint(tokens, 0)
-    if work <= <int64_t>index.least_work:
-        return False
-    if work > <int64_t>index.work_left_to_spacy:
-        return True
-    index.work_left_to_spacy -= work
-    return False

@@ -4,6 +4,7 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 _Array = NDArray[Any]
+_Function = Callable[..., Any]
 _Layer = tuple[_Array, _Array, _Array, _Array]
 
 SOURCE_DIGEST: str
@@ -101,10 +102,25 @@ def set_dropout_rate(model: Any, rate: float) -> None: ...
 def find_anchors(
     shapes: list[Any], keyless: list[Any], sieve: bytearray, attributes: list[int], tokens: Any
 ) -> list[tuple[int, int, int, int]]: ...
-def sparing_small_jobs(
-    stock: Callable[..., Any], hooked: Callable[..., Any]
-) -> Callable[..., Any]: ...
 def set_class_attribute(owner: type, name: str, value: object) -> None: ...
+
+class PatternLog(dict[Any, Any]):
+    patterns: dict[int, tuple[int, Any]]
+    added: int
+    version: int
+    work_left_to_spacy: int
+    index: Any
+    def __init__(
+        self, installation: MatcherWatch, searching_cost: int, indexing_cost: int
+    ) -> None: ...
+
+class MatcherWatch:
+    def apply(self) -> None: ...
+    def revert(self) -> None: ...
+    def compiling(self, stock: _Function, already_compiled: type) -> _Function: ...
+    def adding(self, stock: _Function, start_log: _Function) -> _Function: ...
+    def removing(self, stock: _Function) -> _Function: ...
+    def calling(self, stock: _Function, search: _Function) -> _Function: ...
 
 class LstmPass:
     gates: _Array

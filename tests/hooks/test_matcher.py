@@ -1,6 +1,7 @@
 """The indexed Matcher against spaCy's own: the same story is played to each, and both tell it."""
 
 import copy
+import itertools
 import pickle
 import random
 import sys
@@ -202,7 +203,7 @@ def test_searches_that_gain_nothing_become_rare_but_a_large_job_is_searched(monk
     assert {len(matcher(DOC)) for _ in range(300)} == {2}
     assert 0 < len(searched) < 10
     matcher(long := Doc(VOCAB, ["y"] * 1000))
-    assert searched[-1][1] is long
+    assert searched[-1][2] is long
 
 
 def test_the_hooks_own_proof_reaches_the_index_and_the_copy(monkeypatch):
@@ -341,6 +342,23 @@ def test_two_changes_that_overlap_are_both_kept(activate, searches):
     assert {("INNER", 5, 6), ("OUTER", 5, 6)} < set(against_stock(activate, story)[0])
 
 
+def test_a_matcher_that_is_built_inside_anothers_add_lends_it_no_pattern(activate, searches):
+    def story():
+        matcher, other = many(), many()
+        outcome(other.add, "HALF", [[{"ORTH": "1"}], [{"OP": "?!"}]])  # Now it has no index.
+
+        class Busy(dict):
+            def items(self):
+                other.add("INNER", [[{"ORTH": "x"}]])
+                return super().items()
+
+        matcher.add("OUTER", [[Busy(ORTH="22")]])
+        return [each for each in spans(matcher(DOC)) if each[0] == "OUTER"]
+
+    assert against_stock(activate, story) == [("OUTER", 3, 4)]
+    assert searches[-1]
+
+
 def test_a_rule_that_is_removed_during_a_search_is_not_matched(searches, monkeypatch):
     matcher, search = many(), index.PatternIndex.search
     monkeypatch.setattr(
@@ -355,8 +373,9 @@ def test_rare_patterns_spans_and_callbacks_end_as_with_stock(activate, searches)
 
     def story():
         told, shortened = [], DOC.copy()
-        for pattern in [{"ORTH": "x", "OP": "{0}"}], [{"_": {"size": Local(3)}}]:
-            matcher = many()
+        rare = [{"ORTH": "x", "OP": "{0}"}], [{"_": {"size": Local(3)}}]
+        for pattern, others in itertools.product(rare, (30, 300)):  # Only the many are pickled.
+            matcher = many(others)
             told += outcome(matcher.add, "RARE", [pattern]), outcome(matcher, DOC)
 
         matcher, stale = many(), shortened[1:]
@@ -401,7 +420,7 @@ def test_the_sieve_stays_sparse_as_a_matcher_grows_between_calls(searches):
                 ("MORE", 0, 1),
                 ("MORE", 1, 2),
             ]
-    sieve = matcher._filter.index._tables.sieve
+    sieve = matcher._filter.index._sieve
     assert 0 < sum(sieve) < len(sieve) / 10
 
 
@@ -411,7 +430,7 @@ def test_removed_rules_leave_the_index(searches):
         matcher.add("PASSING", [[{"ORTH": f"p{number}"}]])
         matcher(DOC)
         matcher.remove("PASSING")
-    assert sum(map(len, matcher._filter.index._tables.by_shape.values())) <= 2 * 30 + 1
+    assert sum(map(len, matcher._filter.index._by_shape.values())) <= 2 * 30 + 1
 
 
 def test_the_hook_steps_aside_for_an_earlier_wrapper():

@@ -10,7 +10,7 @@ from operator import is_, itemgetter
 from types import SimpleNamespace
 from typing import Any
 
-from .index import PatternIndex
+from .index import PatternIndex, index_of, rest
 
 
 class Compiled(list[Any]):
@@ -20,19 +20,19 @@ class Compiled(list[Any]):
 def match(
     stock: Callable[..., Any],
     matcher: Any,
-    index: PatternIndex,
     tokens: Any,
     *,
     allow_missing: Any = False,
     **options: Any,
 ) -> Any:
     """`stock` is spaCy's own `Matcher.__call__`."""
-    version = index.version
+    log = matcher._filter
+    version = log.version
     if version % 2 == 0 and _is_sound(tokens) and (allow_missing or _is_annotated(matcher, tokens)):
-        answer = _prepare(stock, matcher, index, tokens, options)
+        answer = _prepare(stock, matcher, index_of(log), tokens, options)
         if answer is None:
-            index.rest(len(tokens))
-        elif index.version == version:  # Or another thread has changed the matcher meanwhile.
+            rest(log, len(tokens))
+        elif log.version == version:  # Or another thread has changed the matcher meanwhile.
             return answer()
     return stock(matcher, tokens, allow_missing=allow_missing, **options)
 
@@ -41,7 +41,7 @@ def _prepare(
     stock: Callable[..., Any], matcher: Any, index: PatternIndex, tokens: Any, options: Any
 ) -> Callable[[], Any] | None:
     """A quicker way to the answer, if there is one. No callback has run yet."""
-    if (searched := index.search(tokens, matcher._extra_predicates)) is None:
+    if (searched := index.search(matcher._filter, tokens, matcher._extra_predicates)) is None:
         return None
     found, unsettled = searched
     if not (unsettled or matcher._extensions or any(options.values())):

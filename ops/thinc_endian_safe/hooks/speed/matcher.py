@@ -2,107 +2,86 @@
 
 import itertools
 from collections.abc import Callable
-from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
 from types import WrapperDescriptorType
 from typing import Any
 
 from ... import _kernels
-from ...patching.patches import Gate, Patch, SetEntry, wrap
-from ...rules import matching
-from ...rules.index import PatternIndex
+from ...patching.patches import Gate, Patch, SetAttribute, wrap
+from ...rules import index, matching, validation
 from .. import specimens
 from ..hook import SPEED, Hook, Part, StepAside
 
-# Each installation has its own mark. An index with another has missed what happened in between.
-_installation: dict[str, object] = {}
-_compiled: ContextVar[list[Any] | None] = ContextVar("compiled", default=None)
 _OPTIONS = frozenset({"as_spans", "allow_missing", "with_alignments"})
 
 
-class _Filters(dict[Any, Any]):
-    """A Matcher takes no attribute and no weak reference. Its index rides on this dict of its own,
-    which spaCy does not pickle."""
+class _Patches:
+    """They are compiled, and pass the gate only to begin a matcher's log and to search in it."""
 
-    __slots__ = ("index", "mark")
-    index: PatternIndex
-    mark: object
+    def __init__(self, module: Any, gate: Gate) -> None:
+        kind = module.Matcher
+        # We do not always call what we replace.
+        if type(kind.__call__) is not WrapperDescriptorType:
+            raise StepAside("another library has patched Matcher.__call__")
+        watch = _kernels.MatcherWatch()
+        start_log = partial(gate(_start_log), lambda *_: None, watch)
+        search = partial(gate(_search), kind.__call__)
+        self._patches: list[Patch] = [
+            _replace(module, "_preprocess_pattern", watch.compiling, matching.Compiled),
+            _replace(kind, "add", watch.adding, start_log),
+            _replace(kind, "remove", watch.removing),
+            _replace(kind, "__call__", watch.calling, search),
+            watch,
+        ]
 
+    def apply(self) -> None:
+        try:
+            for patch in self._patches:
+                patch.apply()
+        except Exception:
+            self.revert()
+            raise
 
-def _index_of(matcher: Any) -> PatternIndex | None:
-    filters = matcher._filter
-    is_current = type(filters) is _Filters and filters.mark is _installation.get("mark")
-    return filters.index if is_current else None
-
-
-def _compile(original: Callable[..., Any], pattern: Any, *args: Any, **kwargs: Any) -> Any:
-    """What spaCy compiled is what it matches, whatever users do to their lists afterwards."""
-    if type(pattern) is matching.Compiled:
-        return pattern
-    steps = original(pattern, *args, **kwargs)
-    if (compiled := _compiled.get()) is not None:
-        compiled.append(steps)
-    return steps
-
-
-def _add(original: Callable[..., Any], matcher: Any, /, key: Any, *args: Any, **kwargs: Any) -> Any:
-    if type(unused := matcher._filter) is dict and not unused:
-        filters = _Filters()
-        filters.index, filters.mark = PatternIndex(), _installation.get("mark")
-        if matcher._filter is unused:  # Or another thread came first.
-            matcher._filter = filters
-    if (index := _start_changing(matcher)) is None:
-        return original(matcher, key, *args, **kwargs)
-    compiled: list[Any] = []
-    token, is_recorded = _compiled.set(compiled), False
-    try:
-        result = original(matcher, key, *args, **kwargs)
-        is_recorded = bool(compiled) and index.add(int(matcher._normalize_key(key)), compiled)
-        return result
-    finally:
-        if compiled and not is_recorded:  # After an error, spaCy has kept some of the patterns.
-            _give_up(matcher)
-        _compiled.reset(token)
-        index.end_change()
+    def revert(self) -> None:
+        for patch in reversed(self._patches):
+            patch.revert()
 
 
-def _remove(original: Callable[..., Any], matcher: Any, /, key: Any) -> Any:
-    if (index := _start_changing(matcher)) is None:
-        return original(matcher, key)
-    try:
-        result = original(matcher, key)
-        index.remove(matcher._normalize_key(key))
-        return result
-    finally:
-        index.end_change()
+def _replace(owner: Any, name: str, make: Callable[..., Any], *arguments: Any) -> Patch:
+    stock = getattr(owner, name)
+    return SetAttribute(owner, name, wraps(stock)(make(stock, *arguments)))
 
 
-def _start_changing(matcher: Any) -> PatternIndex | None:
-    index = _index_of(matcher)
-    if index is None or index.start_change():
-        return index
-    _give_up(matcher)  # Two changes overlap, and we cannot tell in which order spaCy makes them.
-    return None
+def _start_log(_: object, watch: _kernels.MatcherWatch, matcher: Any) -> None:
+    log = _kernels.PatternLog(watch, index.SEARCHING_COST, index.INDEXING_COST)
+    if type(unused := matcher._filter) is dict and not unused:  # Or another thread came first.
+        matcher._filter = log
 
 
-def _give_up(matcher: Any) -> None:
-    matcher._filter.mark = object()
+def _search(original: Callable[..., Any], matcher: Any, tokens: Any, /, **options: Any) -> Any:
+    if options.keys() - _OPTIONS:
+        return original(matcher, tokens, **options)
+    return matching.match(original, matcher, tokens, **options)
 
 
-def _call(original: Callable[..., Any], matcher: Any, /, *args: Any, **options: Any) -> Any:
-    index = _index_of(matcher)
-    if index is None or options.keys() - _OPTIONS:
-        return original(matcher, *args, **options)
-    return matching.match(original, matcher, index, *args, **options)
+def _validate(original: Callable[..., Any], pattern: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """What this saves pays for the log, so that a matcher that keeps changing is no slower."""
+    if not (args or kwargs) and validation.is_plainly_valid(pattern):
+        return []
+    return original(pattern, *args, **kwargs)
 
 
-def _replace_call(module: Any, gate: Gate) -> Patch:
-    # We do not always call what we replace.
-    if type(stock := module.Matcher.__call__) is not WrapperDescriptorType:
-        raise StepAside("another library has patched Matcher.__call__")
-    patch: Any = wrap("Matcher.__call__", _call)(module, gate)
-    patch.value = wraps(stock)(_kernels.sparing_small_jobs(stock, patch.value))
-    return patch
+def _accepts_plain_patterns() -> Any:
+    from spacy.matcher import Matcher
+
+    (doc,) = specimens.docs("a")
+    lists = [{test: ["", "a b"]} for test in validation.LISTS]
+    pattern: list[Any] = [dict.fromkeys(validation.TEXTS, each) for each in ("É 1", {}, *lists)]
+    pattern += [dict.fromkeys(validation.FLAGS, value) for value in (True, False)]
+    pattern += [{}, *({"OP": operator} for operator in validation.OPERATORS)]
+    matcher = Matcher(doc.vocab, validate=True)
+    matcher.add(1, [pattern])
+    return [len(matcher)]
 
 
 def _matches() -> Any:
@@ -131,17 +110,12 @@ HOOK = Hook(
     SPEED,
     "a Matcher tries only the patterns that a text can match",
     [
+        Part("spacy.matcher.matcher", [_Patches], "matching", sample=_matches),
         Part(
             "spacy.matcher.matcher",
-            [
-                lambda module, gate: SetEntry(_installation, "mark", object()),
-                wrap("_preprocess_pattern", _compile),
-                wrap("Matcher.add", _add),
-                wrap("Matcher.remove", _remove),
-                _replace_call,
-            ],
-            "matching",
-            sample=_matches,
-        )
+            [wrap("validate_token_pattern", _validate)],
+            "the checking of token patterns",
+            sample=_accepts_plain_patterns,
+        ),
     ],
 )
