@@ -37,6 +37,17 @@ cdef class PatternLog(dict):
         self.patterns, self.numbers_by_key, self.installation = {}, {}, installation
         self.searching_cost, self.indexing_cost = searching_cost, indexing_cost
 
+    def attach(self, matcher):
+        """Unless another thread came first. None can run between the test and the assignment."""
+        if is_unused(matcher):
+            matcher._filter = self
+
+    def last(self):
+        """The last pattern's number, if any. In Python, a thread could break the iterator."""
+        for number in reversed(self.patterns):
+            return [number]
+        return []
+
     cdef bint start_change(self) noexcept:
         if self.version % 2:  # We cannot tell in which order spaCy makes two changes that overlap.
             self.is_incomplete = True
@@ -48,11 +59,12 @@ cdef class PatternLog(dict):
         for steps in patterns:
             if not steps:  # spaCy could not be given it again.
                 self.is_incomplete = True
-            elif len(self.patterns) >= MOST_UNPICKLED:
+            # An extension's value can be any object, which may change or refuse to be pickled.
+            elif len(self.patterns) >= MOST_UNPICKLED or any([step[2] for step in steps]):
                 try:
                     steps = pickle.dumps(steps)
-                except Exception:  # An extension's value can be of any subclass of int.
-                    pass
+                except Exception:
+                    self.is_incomplete = True
             self.patterns[self.added] = key, steps
             self.numbers_by_key.setdefault(key, []).append(self.added)
             self.added += 1
@@ -108,8 +120,7 @@ cdef class MatcherWatch:
         def add(*args, **options):
             if not (self.is_on and args):
                 return stock(*args, **options)
-            filters = getattr(args[0], "_filter", None)
-            if type(filters) is dict and not filters:
+            if is_unused(args[0]):
                 start_log(args[0])
             cdef PatternLog log = self.log_of(args)
             cdef bint is_logged = log is not None and log.start_change()
@@ -153,6 +164,11 @@ cdef class MatcherWatch:
             return search(*args, **options)
 
         return call
+
+
+cdef bint is_unused(matcher) except -1:
+    filters = getattr(matcher, "_filter", None)
+    return type(filters) is dict and not filters
 
 
 cdef key_of(tuple args, dict options):

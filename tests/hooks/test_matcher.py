@@ -1,7 +1,6 @@
 """The indexed Matcher against spaCy's own: the same story is played to each, and both tell it."""
 
 import copy
-import itertools
 import pickle
 import random
 import sys
@@ -9,6 +8,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
+import numpy
 import pytest
 from spacy.lang.en import English
 from spacy.matcher import Matcher
@@ -234,6 +234,16 @@ def test_a_pattern_that_is_edited_after_adding_matches_as_it_was(activate, searc
     assert ("EDITED", 5, 7) in against_stock(activate, story)
 
 
+def test_an_extensions_value_that_is_edited_after_adding_matches_as_it_was(activate, searches):
+    def story():
+        matcher, size = many(), numpy.array(1)
+        matcher.add("EDITED", [[{"ORTH": "x", "_": {"size": size}}]])
+        size += 1
+        return spans(matcher(DOC))
+
+    assert ("EDITED", 5, 6) in against_stock(activate, story)
+
+
 def test_a_callback_may_change_its_matcher(activate, searches):
     def story():
         heard = []
@@ -373,9 +383,8 @@ def test_rare_patterns_spans_and_callbacks_end_as_with_stock(activate, searches)
 
     def story():
         told, shortened = [], DOC.copy()
-        rare = [{"ORTH": "x", "OP": "{0}"}], [{"_": {"size": Local(3)}}]
-        for pattern, others in itertools.product(rare, (30, 300)):  # Only the many are pickled.
-            matcher = many(others)
+        for pattern in [{"ORTH": "x", "OP": "{0}"}], [{"_": {"size": Local(3)}}]:
+            matcher = many()
             told += outcome(matcher.add, "RARE", [pattern]), outcome(matcher, DOC)
 
         matcher, stale = many(), shortened[1:]

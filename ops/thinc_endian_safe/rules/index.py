@@ -3,7 +3,6 @@
 import pickle
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
 from operator import itemgetter
 from typing import Any
 
@@ -58,9 +57,6 @@ class PatternIndex:
         for key, steps in filter(None, map(self._patterns.get, numbers)):
             yield key, pickle.loads(steps) if type(steps) is bytes else steps
 
-    def last(self) -> list[int]:
-        return list(islice(reversed(self._patterns), 1))
-
     def search(
         self, log: _kernels.PatternLog, tokens: Any, predicates: Sequence[Any]
     ) -> tuple[list[Find], set[int]] | None:
@@ -74,7 +70,7 @@ class PatternIndex:
         if not self._by_shape or (unanchored and not self.pays_to_copy(unanchored, len(tokens))):
             return None
         # Read before the attributes, which another thread enters first.
-        shapes, keyless = list(self._by_shape.items()), list(self._keyless)
+        shapes, keyless = list(self._by_shape.copy().items()), list(self._keyless)
         found = _kernels.find_anchors(shapes, keyless, self._sieve, list(self._attributes), tokens)
         if self._size != len(patterns):
             found = [each for each in found if each[2] in patterns]
@@ -91,9 +87,9 @@ class PatternIndex:
         if not self._lock.acquire(blocking=False):
             return False
         try:
-            added = log.added
-            new = list(takewhile(self._next_number.__le__, reversed(self._patterns)))
-            for number in reversed(new):
+            first, added = self._next_number, log.added
+            # No iterator may be held over the patterns, which another thread can change.
+            for number in range(first, added) if first else list(self._patterns):
                 for key, steps in self.patterns([number]):
                     self._size += 1  # First, since an interrupt can leave a pattern half in.
                     self._enter(number, key, anchor_of(steps, predicates))

@@ -62,7 +62,7 @@ def _copy(matcher: Any, index: PatternIndex, numbers: list[int]) -> Any:
     copy._extra_predicates, copy._extensions = matcher._extra_predicates, matcher._extensions
     copy._filter = {None: None}  # A matcher that has been used is given no index.
     # With no pattern at all, spaCy would warn, and would not read the extensions.
-    for key, steps in index.patterns(numbers or index.last()):
+    for key, steps in index.patterns(numbers or matcher._filter.last()):
         copy.add(key, [Compiled(steps)])
     copy._filter = matcher._filter
     copy._callbacks = SimpleNamespace(get=partial(_callback_of, matcher))

@@ -53,9 +53,7 @@ def _replace(owner: Any, name: str, make: Callable[..., Any], *arguments: Any) -
 
 
 def _start_log(_: object, watch: _kernels.MatcherWatch, matcher: Any) -> None:
-    log = _kernels.PatternLog(watch, index.SEARCHING_COST, index.INDEXING_COST)
-    if type(unused := matcher._filter) is dict and not unused:  # Or another thread came first.
-        matcher._filter = log
+    _kernels.PatternLog(watch, index.SEARCHING_COST, index.INDEXING_COST).attach(matcher)
 
 
 def _search(original: Callable[..., Any], matcher: Any, tokens: Any, /, **options: Any) -> Any:
