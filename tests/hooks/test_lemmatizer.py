@@ -11,6 +11,7 @@ from spacy.lookups import Lookups
 from spacy.strings import StringStore
 from spacy.tokens import Doc
 
+from support.interruptions import interrupted
 from thinc_endian_safe.rules import lemmas
 
 WORDS = ["Oats", "oats", "geese", "Ran", "bigger", "is", " ", "Ünï", "bus"]
@@ -137,6 +138,22 @@ def test_a_memory_zone_takes_its_own_words_from_the_cache_and_no_others():
     assert [nlp.vocab.strings[word] for word, _, _ in lemmatizer.cache] == kept
     # The zone has freed the lemma, which the cache still gives.
     assert nouns(nlp, "oats", "w1s") == ["oat", "w1"]
+
+
+def test_another_thread_may_add_to_the_cache_as_a_zone_ends():
+    def story(place=None):
+        cache = {("kept",): 0}
+
+        def zone():
+            with lemmas.forgetting_freed_words([cache], {"kept", "other"}):
+                cache["freed",] = 0
+
+        return cache, interrupted([lemmas], zone, place, lambda: cache.update({("other",): 0}))[1]
+
+    places = story()[1]
+    assert len(places) > 10
+    for place in places:
+        assert story(place)[0].keys() == {("kept",), ("other",)}, place
 
 
 @has_zones

@@ -1,18 +1,17 @@
-"""Another thread can run between any two instructions. A tracer plays it, at each one in turn."""
-
-import sys
+"""A matcher that another thread changes, at each of our instructions in turn."""
 
 import pytest
 from spacy.matcher import Matcher
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from support.interruptions import interrupted
 from thinc_endian_safe.hooks.speed import matcher as hook
 from thinc_endian_safe.rules import index, matching
 
 pytestmark = pytest.mark.slow_on_s390x
 
-FILES = {module.__file__ for module in (hook, index, matching)}
+MODULES = hook, index, matching
 VOCAB = Vocab()
 
 
@@ -23,34 +22,11 @@ def always_indexed(activate, monkeypatch):
     Matcher(VOCAB).add("PROOF", [[{}]])
 
 
-def interrupted(work, place=None, intruder=None):
-    """What `work` returns, and the places of the instructions that it ran."""
-    places = set()
-
-    def trace(frame, event, _):
-        if frame.f_code.co_filename not in FILES:
-            return None
-        frame.f_trace_opcodes = True
-        here = frame.f_code, frame.f_lasti
-        if event == "opcode" and here not in places:
-            places.add(here)
-            if here == place:
-                intruder()
-        return trace
-
-    before = sys.gettrace()
-    sys._getframe().f_trace_opcodes = True  # Python 3.12 needs one such frame beforehand.
-    sys.settrace(trace)
-    try:
-        return work(), places
-    finally:
-        sys.settrace(before)
-
-
 def test_two_first_rules_are_both_kept():
     def story(place=None):
         matcher = Matcher(VOCAB, validate=False)
         _, places = interrupted(
+            MODULES,
             lambda: matcher.add(1, [[{"ORTH": "a"}]]),
             place,
             lambda: matcher.add(2, [[{"ORTH": "b", "OP": "+"}]], greedy="LONGEST"),
@@ -78,7 +54,9 @@ def test_a_call_is_not_upset_by_changes(text, expected, stays):
                 matcher.remove(3)
 
         doc = Doc(VOCAB, list(text))
-        first, places = interrupted(lambda: matcher(doc, with_alignments=True), place, change)
+        first, places = interrupted(
+            MODULES, lambda: matcher(doc, with_alignments=True), place, change
+        )
         return [[each[:3] for each in first], matcher(doc)], places
 
     places = story()[1]

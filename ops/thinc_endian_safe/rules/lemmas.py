@@ -7,7 +7,9 @@ we remember only which tags mark a base form, so no word is kept here.
 import contextlib
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, takewhile
+from operator import ne
 from typing import Any
 
 _MOST_TAGS = 4096
@@ -60,11 +62,16 @@ def _way_for(lemmatizer: Any, token: Any) -> Callable[[str], str] | None:
 @contextlib.contextmanager
 def forgetting_freed_words(caches: Iterable[dict[Any, Any]], strings: Any) -> Iterator[None]:
     """Around a memory zone. Words that the vocabulary keeps stay in the caches too."""
-    sizes = [(cache, len(cache)) for cache in caches]
+    marks = [(cache, next(_newest_first(cache), None)) for cache in caches]
     try:
         yield
     finally:
-        for cache, size in sizes:
-            for key in list(islice(reversed(cache), max(0, len(cache) - size))):
+        for cache, mark in marks:
+            for key in list(takewhile(partial(ne, mark), _newest_first(cache))):
                 if key[0] not in strings:  # In each of spaCy's languages it starts with the word.
                     cache.pop(key, None)
+
+
+def _newest_first(cache: dict[Any, Any]) -> Iterator[Any]:
+    """It starts only when read, so within one call no other thread can break it."""
+    return chain.from_iterable(map(reversed, [cache]))
