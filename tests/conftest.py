@@ -37,3 +37,10 @@ def ops(request, activate):
 @pytest.fixture
 def vocab():
     return spacy.vocab.Vocab()
+
+
+@pytest.fixture
+def always_indexed(monkeypatch):
+    """A matcher's index answers however small the job."""
+    for cost in ("SEARCHING_COST", "INDEXING_COST", "COPYING_COST"):
+        monkeypatch.setattr(f"thinc_endian_safe.rules.index.{cost}", 0)

@@ -35,10 +35,8 @@ def extensions():
 
 
 @pytest.fixture
-def searches(monkeypatch):
-    """The index answers however small the job. This lists whether it did, for each call."""
-    for cost in ("SEARCHING_COST", "INDEXING_COST", "COPYING_COST"):
-        monkeypatch.setattr(index, cost, 0)
+def searches(always_indexed, monkeypatch):
+    """Lists whether the index answered, for each call."""
     answered, search = [], index.PatternIndex.search
 
     def spy(*arguments):

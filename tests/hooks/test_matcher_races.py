@@ -16,9 +16,7 @@ VOCAB = Vocab()
 
 
 @pytest.fixture(autouse=True)
-def always_indexed(activate, monkeypatch):
-    for cost in ("SEARCHING_COST", "INDEXING_COST", "COPYING_COST"):
-        monkeypatch.setattr(index, cost, 0)
+def proved(activate, always_indexed):
     Matcher(VOCAB).add("PROOF", [[{}]])
 
 
