@@ -46,11 +46,20 @@ def matcher(nlp, docs, count, validate=True):
     return made
 
 
-def changing_matcher(nlp, docs, count, validate=True):
+def word_and_any_token(word):
+    return [{"ORTH": word}, {}]
+
+
+def only_a_list(word):
+    """Such a pattern leaves the least of spaCy's work to save."""
+    return [{"lower": {"IN": [word.lower(), "term"]}}]
+
+
+def changing_matcher(nlp, docs, count, validate=True, pattern_for=word_and_any_token):
     made = matcher(nlp, docs, count, validate)
 
     def add_call_and_remove(doc):
-        made.add("PASSING", [[{"ORTH": doc[0].text}, {}]])
+        made.add("PASSING", [pattern_for(doc[0].text)])
         matches = made(doc)
         made.remove("PASSING")
         return matches
@@ -58,13 +67,13 @@ def changing_matcher(nlp, docs, count, validate=True):
     return add_call_and_remove
 
 
-def new_matcher(nlp, docs, count):
+def new_matcher(nlp, docs, count, validate=True):
     from spacy.matcher import Matcher
 
     patterns = token_patterns(count, docs)
 
     def make_and_call(doc):
-        made = Matcher(nlp.vocab)
+        made = Matcher(nlp.vocab, validate=validate)
         made.add("ALL", patterns)
         return made(doc)
 
@@ -100,6 +109,12 @@ def growth_of_memory(lines):
 
 
 # Title, how to make it, and its patterns.
+CHANGING = [
+    ("3 patterns, and one that changes at each call", changing_matcher, 3),
+    ("3 patterns, and a changing list", partial(changing_matcher, pattern_for=only_a_list), 3),
+    ("A new matcher of 10 patterns for each call", new_matcher, 10),
+    ("A new matcher of one pattern for each call", new_matcher, 1),
+]
 WORKLOADS = [
     ("A ruler with 10,000 patterns", ruler, MANY),
     ("A ruler with 1,000 patterns", ruler, 1000),
@@ -108,9 +123,11 @@ WORKLOADS = [
     ("A matcher with 3 patterns", matcher, 3),
     ("A matcher with one pattern", matcher, 1),
     ("100 patterns, and one that changes at each call", changing_matcher, 100),
-    ("3 patterns, and one that changes at each call", changing_matcher, 3),
-    ("The same with `validate=False`", partial(changing_matcher, validate=False), 3),
-    ("A new matcher of 10 patterns for each call", new_matcher, 10),
+    *(
+        (title + suffix, partial(make, validate=not suffix), count)
+        for title, make, count in CHANGING
+        for suffix in ("", ", with `validate=False`")
+    ),
 ]
 
 

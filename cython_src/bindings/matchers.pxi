@@ -2,18 +2,14 @@
 # third. hooks/speed/matcher.py puts these functions in place of spaCy's.
 
 cimport cython
-from cpython.contextvars cimport PyContextVar_Set, get_value
-from cpython.object cimport PyObject_LengthHint
+from cpython.object cimport PyObject_Call, PyObject_LengthHint
 
 import pickle
-from contextvars import ContextVar
 
 # Pickled, a pattern takes an eighth of the memory and none of the garbage collector's time. That is
 # worth the delay only in a large matcher.
 cdef enum:
     MOST_UNPICKLED = 256
-
-cdef object compiled_so_far = ContextVar("compiled")
 
 
 @cython.final
@@ -33,14 +29,14 @@ cdef class PatternLog(dict):
     cdef int64_t searching_cost, indexing_cost
     cdef bint is_incomplete
 
-    def __init__(self, installation, searching_cost, indexing_cost):
-        self.patterns, self.numbers_by_key, self.installation = {}, {}, installation
-        self.searching_cost, self.indexing_cost = searching_cost, indexing_cost
-
-    def attach(self, matcher):
-        """Unless another thread came first. None can run between the test and the assignment."""
+    @staticmethod
+    cdef attach_to(matcher, installation, costs):
+        cdef PatternLog log = PatternLog.__new__(PatternLog)
+        log.patterns, log.numbers_by_key, log.installation = {}, {}, installation
+        log.searching_cost, log.indexing_cost = costs.SEARCHING_COST, costs.INDEXING_COST
+        # Unless another thread came first. None can run between the test and the assignment.
         if is_unused(matcher):
-            matcher._filter = self
+            matcher._filter = log
 
     def last(self):
         """The last pattern's number, if any. In Python, a thread could break the iterator."""
@@ -59,8 +55,7 @@ cdef class PatternLog(dict):
         for steps in patterns:
             if not steps:  # spaCy could not be given it again.
                 self.is_incomplete = True
-            # An extension's value can be any object, which may change or refuse to be pickled.
-            elif len(self.patterns) >= MOST_UNPICKLED or any([step[2] for step in steps]):
+            elif len(self.patterns) >= MOST_UNPICKLED or may_change(steps):
                 try:
                     steps = pickle.dumps(steps)
                 except Exception:
@@ -88,6 +83,13 @@ cdef class MatcherWatch:
     """One installation of the hook. An earlier one's log has missed what happened in between."""
 
     cdef bint is_on
+    cdef public bint is_proved
+    # What each `add` that is under way has compiled. The address of its matcher's table of
+    # extensions is the key, because spaCy tells the compiling function nothing more of the matcher.
+    cdef dict compiled_so_far
+
+    def __init__(self):
+        self.compiled_so_far = {}
 
     def apply(self):
         self.is_on = True
@@ -102,43 +104,52 @@ cdef class MatcherWatch:
         cdef PatternLog log = filters
         return log if log.installation is self and not log.is_incomplete else None
 
-    def compiling(self, stock, type already_compiled):
+    def compiling(self, stock, PatternCompiler compiler, type already_compiled):
         """What spaCy compiled is what it matches, whatever users do to their lists afterwards."""
 
         def compile_pattern(*args, **options):
             if args and type(args[0]) is already_compiled:
                 return args[0]
-            steps = stock(*args, **options)
-            cdef list compiled = get_value(compiled_so_far) if self.is_on else None
-            if compiled is not None:
-                compiled.append(steps)
+            cdef list compiled = None
+            if len(args) > 2:
+                compiled = self.compiled_so_far.get(<size_t><void*>args[2])
+            if compiled is None:
+                return PyObject_Call(stock, args, options)
+            if len(args) == 5 and not options and compiler.knows(args[0]):
+                steps = compiler.steps_of(args)
+            else:
+                steps = PyObject_Call(stock, args, options)
+            compiled.append(steps)
             return steps
 
         return compile_pattern
 
-    def adding(self, stock, start_log):
+    def adding(self, stock, may_log, costs):
         def add(*args, **options):
-            if not (self.is_on and args):
-                return stock(*args, **options)
-            if is_unused(args[0]):
-                start_log(args[0])
             cdef PatternLog log = self.log_of(args)
-            cdef bint is_logged = log is not None and log.start_change()
-            compiled = []  # Even with no log, since this may run inside another matcher's `add`.
-            token = PyContextVar_Set(compiled_so_far, compiled)
+            if log is None and self.is_on and args and is_unused(args[0]):
+                if self.is_proved or may_log():
+                    PatternLog.attach_to(args[0], self, costs)
+                log = self.log_of(args)
+            if log is None:
+                return PyObject_Call(stock, args, options)
+            extensions, compiled = args[0]._extensions, []
+            cdef object address = <size_t><void*>extensions
+            if not log.start_change():
+                return PyObject_Call(stock, args, options)
             try:
-                result = stock(*args, **options)
-                if is_logged and compiled:
+                self.compiled_so_far[address] = compiled
+                result = PyObject_Call(stock, args, options)
+                if compiled:
                     log.note_added(int(key_of(args, options)), compiled)
                 return result
             except BaseException:
-                if is_logged and compiled:  # spaCy has kept some of the patterns.
+                if compiled:  # spaCy has kept some of the patterns.
                     log.is_incomplete = True
                 raise
             finally:
-                if is_logged:
-                    log.version += 1
-                compiled_so_far.reset(token)
+                self.compiled_so_far.pop(address, None)
+                log.version += 1
 
         return add
 
@@ -146,9 +157,9 @@ cdef class MatcherWatch:
         def remove(*args, **options):
             cdef PatternLog log = self.log_of(args)
             if log is None or not log.start_change():
-                return stock(*args, **options)
+                return PyObject_Call(stock, args, options)
             try:
-                result = stock(*args, **options)
+                result = PyObject_Call(stock, args, options)
                 log.note_removed(key_of(args, options))
                 return result
             finally:
@@ -160,10 +171,19 @@ cdef class MatcherWatch:
         def call(*args, **options):
             cdef PatternLog log = self.log_of(args) if len(args) == 2 else None
             if log is None or not log.is_worth_a_search(args[1]):
-                return stock(*args, **options)
+                return PyObject_Call(stock, args, options)
             return search(*args, **options)
 
         return call
+
+
+cdef bint may_change(steps) except -1:
+    """An extension's value can be any object, which may also refuse to be pickled."""
+    for step in steps:
+        for _, value in step[2]:
+            if type(value) is not int and type(value) is not bool:
+                return True
+    return False
 
 
 cdef bint is_unused(matcher) except -1:

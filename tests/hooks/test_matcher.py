@@ -16,6 +16,7 @@ from spacy.tokens import Doc, Span, Token
 
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
+from thinc_endian_safe.hooks import installer
 from thinc_endian_safe.hooks.speed.matcher import HOOK
 from thinc_endian_safe.patching.patches import SetAttribute
 from thinc_endian_safe.rules import index, matching
@@ -452,3 +453,22 @@ def test_the_hook_steps_aside_for_an_earlier_wrapper():
     finally:
         thinc_endian_safe.uninstall()
         theirs.revert()
+
+
+def test_no_patch_stays_in_when_one_of_them_fails(monkeypatch):
+    thinc_endian_safe.uninstall()
+    before, apply = dict(vars(Matcher)), SetAttribute.apply
+
+    def refuse_call(patch):
+        if patch._owner is Matcher and patch._key == "__call__":
+            assert Matcher.add is not before["add"]
+            raise TypeError("read-only")
+        apply(patch)
+
+    monkeypatch.setattr(SetAttribute, "apply", refuse_call)
+    thinc_endian_safe.install()
+    try:
+        assert installer._status(HOOK)[1:] == ("stepped aside", "TypeError: read-only")
+        assert vars(Matcher) == before and len(many()(DOC)) == 3
+    finally:
+        thinc_endian_safe.uninstall()

@@ -6,6 +6,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from support.interruptions import interrupted
+from thinc_endian_safe.hooks import proof
 from thinc_endian_safe.hooks.speed import matcher as hook
 from thinc_endian_safe.rules import index, matching
 
@@ -20,11 +21,12 @@ def proved(activate, always_indexed):
     Matcher(VOCAB).add("PROOF", [[{}]])
 
 
-def test_two_first_rules_are_both_kept():
+def test_two_first_rules_are_both_kept(activate):
     def story(place=None):
+        activate()  # Only the first `add` after this runs any Python of ours.
         matcher = Matcher(VOCAB, validate=False)
         _, places = interrupted(
-            MODULES,
+            [hook, proof],
             lambda: matcher.add(1, [[{"ORTH": "a"}]]),
             place,
             lambda: matcher.add(2, [[{"ORTH": "b", "OP": "+"}]], greedy="LONGEST"),

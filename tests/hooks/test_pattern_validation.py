@@ -12,60 +12,97 @@ from spacy.vocab import Vocab
 
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
+from support.token_patterns import good_or_bad_pattern
 from thinc_endian_safe.rules import validation
 
-NAMES = [*sorted(validation.TEXTS | validation.FLAGS), *["OP"] * 4]
-NAMES += ["ENT_IOB", "LENGTH", "_", "Lower", "lower", "WORD", attrs.ORTH, None]
-TEXTS = ["a", "", "é\0", "\ud800", "?", "+", "?!", "{2}", "1"]
-OTHERS = [None, 1, 0, 1.0, b"a", ["a"], ("a",)]
+IOB = attrs.NAMES.index("ENT_IOB")
 
 
-def any_value(draw):
-    kind = draw.choice([TEXTS, TEXTS, [True, False], OTHERS, dict, dict])
-    if kind is not dict:
-        return draw.choice(kind)
-    tests = draw.sample(["IN", "NOT_IN"] * 4 + ["in", "In", "REGEX", "=="], draw.randrange(3))
-    lists = [draw.sample(TEXTS, 2), ["a"], ["a"], [], ["a", 1], ["a", None], "a", {"a"}, None]
-    return {test: draw.choice(lists) for test in tests}
+def test_every_pattern_gets_the_errors_that_spacy_gives_it(monkeypatch):
+    monkeypatch.setattr(validation, "_MOST_FORMS", 10**6)
+    monkeypatch.setattr(validation, "_valid_forms", set())
+    draw, asked = random.Random(0), mock.Mock(wraps=schemas.validate_token_pattern)
+    patterns = [good_or_bad_pattern(draw) for _ in range(1500 if BIG_ENDIAN else 30_000)]
+    for pattern in patterns:
+        before = asked.call_count
+        errors = validation.validate(asked, pattern)
+        if asked.call_count == before:
+            assert errors == schemas.validate_token_pattern(pattern), pattern
+    assert len(patterns) / 2 < asked.call_count < len(patterns) * 0.95
 
 
-def any_pattern(draw):
-    tokens = [
-        {name: any_value(draw) for name in draw.sample(NAMES, draw.choice([0, 1, 1, 1, 2]))}
-        for _ in range(draw.randrange(3))
-    ]
-    return draw.choice([tokens] * 8 + [tuple(tokens), [*tokens, "a"], [tokens]])
-
-
-def test_spacy_accepts_every_pattern_that_is_called_plainly_valid():
-    draw = random.Random(0)
-    patterns = [any_pattern(draw) for _ in range(3000 if BIG_ENDIAN else 30_000)]
-    plain = list(filter(validation.is_plainly_valid, patterns))
-    assert len(patterns) / 20 < len(plain) < len(patterns) / 2
-    assert [each for each in plain if schemas.validate_token_pattern(each)] == []
-
-
-def test_only_a_plain_pattern_skips_spacys_checking(monkeypatch):
-    matcher, plain = Matcher(Vocab()), [{"LOWER": {"IN": ["a"]}, "OP": "?"}, {"IS_DIGIT": True}]
-    matcher.add("FIRST", [plain])  # The hook proves itself here at the latest.
-    monkeypatch.setattr(schemas, "validate", checked := mock.Mock(wraps=schemas.validate))
-    with pytest.raises(MatchPatternError, match="Pattern 1:\n.*IS_DIGIT"):
-        matcher.add("BAD", [plain, [{"IS_DIGIT": "yes"}]])
-    assert checked.call_count == 1
+@pytest.mark.parametrize(
+    ("valid", "invalid"),
+    [
+        ({"OP": "?"}, {"OP": "a"}),
+        ({"op": "{2}"}, {"op": "{a}"}),
+        ({"ENT_IOB": "B"}, {"ENT_IOB": "X"}),
+        ({"ent_iob": 3}, {"ent_iob": 4}),
+        ({IOB: "B"}, {IOB: "X"}),
+        ({attrs.ORTH: "a"}, {float(attrs.ORTH): "a"}),
+        ({"IS_DIGIT": True}, {"IS_DIGIT": 1}),
+        ({"ORTH": {"IN": ["a"]}}, {"ORTH": {"IN": ["a", 1]}}),
+        ({"ORTH": {"FUZZY": {"IN": ["a"]}}}, {"ORTH": {"FUZZY": {"IN": [None]}}}),
+    ],
+)
+def test_a_valid_token_does_not_vouch_for_one_that_only_looks_like_it(valid, invalid):
+    matcher = Matcher(Vocab())
+    matcher.add("GOOD", [[valid]])
+    with pytest.raises(MatchPatternError, match="Pattern 1:\n"):
+        matcher.add("BAD", [[valid], [valid, invalid]])
     assert "BAD" not in matcher
 
 
-@pytest.mark.parametrize("token", [{"SHAPE": "x"}, {"LIKE_URL": True}, {"OP": "!"}])
-def test_the_shortcut_is_not_taken_once_spacy_is_stricter(monkeypatch, token):
+@pytest.mark.parametrize(
+    "token_with",
+    [
+        lambda word: {"lower": word, "op": "{1,2}"},
+        lambda word: {"LOWER": {"IN": list(word)}},
+        lambda word: {"TEXT": {"FUZZY": {"NOT_IN": [word]}}, "LENGTH": {">": len(word)}},
+        lambda word: {"_": {"stem": {"REGEX": word}}},
+    ],
+)
+def test_spacy_is_not_asked_again_when_only_the_words_differ(monkeypatch, token_with):
+    matcher = Matcher(Vocab())
+    matcher.add("FIRST", [[token_with("a")]])
+    monkeypatch.setattr(schemas, "validate", None)
+    matcher.add("SECOND", [[token_with("bc"), token_with("d")]])
+    assert len(matcher) == 2
+
+
+def test_the_forms_are_bounded():
+    for number in range(2 * validation._MOST_FORMS):
+        validation.validate(lambda _: [], [{"_": {f"name{number}": 1}}])
+        assert len(validation._valid_forms) <= validation._MOST_FORMS
+
+
+def test_a_token_that_holds_itself_is_left_to_spacy():
+    token = {}
+    token["ORTH"] = token
+    assert validation.validate(lambda _: ["refused"], [token]) == ["refused"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_allowed", "good", "bad"),
+    [
+        ("POS", lambda value: value in ("NOUN", {"IN": ["NOUN"]}), "NOUN", "noun"),
+        ("LOWER", lambda value: " " not in value, "a", "a b"),
+        ("LENGTH", lambda value: value != -1, 2, -1),
+    ],
+)
+def test_the_shortcut_is_not_taken_once_spacy_judges_the_values(
+    monkeypatch, name, is_allowed, good, bad
+):
     def stricter(pattern):
-        return ["withdrawn"] if any(token.keys() <= each.keys() for each in pattern) else []
+        return ["refused" for each in pattern if name in each and not is_allowed(each[name])]
 
     thinc_endian_safe.uninstall()
     with monkeypatch.context() as patch:
         patch.setattr(matcher_module, "validate_token_pattern", stricter)
         thinc_endian_safe.install()
         try:
-            with pytest.raises(MatchPatternError, match="withdrawn"):
-                Matcher(Vocab()).add("OLD", [[token]])
+            Matcher(Vocab()).add("GOOD", [[{name: good}]])
+            with pytest.raises(MatchPatternError, match="refused"):
+                Matcher(Vocab()).add("BAD", [[{name: bad}]])
         finally:
             thinc_endian_safe.uninstall()

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..patching.patches import Plan
+from ..patching.patches import JointPlan, Plan
 
 BYTE_ORDER = "byte order"
 ARITHMETIC = "arithmetic"
@@ -27,7 +27,7 @@ class Part:
     """
 
     module: str
-    plans: Sequence[Plan] = ()
+    plans: Sequence[Plan | JointPlan] = ()
     operation: str = ""  # For messages.
     # Whether the operation gives the right result. Any exception means no.
     known_answer: Callable[[], bool] | None = None

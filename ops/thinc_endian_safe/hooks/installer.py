@@ -150,9 +150,10 @@ def _apply(hook: Hook, part: Part) -> Proof | None:
         done = _applied[part] = []
         for plan in part.plans:
             try:
-                patch = plan(sys.modules[part.module], proof.gate)
-                patch.apply()
-                done.append(patch)
+                planned = plan(sys.modules[part.module], proof.gate)
+                for patch in planned if isinstance(planned, list) else [planned]:
+                    patch.apply()
+                    done.append(patch)
             except Exception as error:  # Upstream can have changed in any way.
                 proof.unpatched = str(error) if isinstance(error, StepAside) else described(error)
         # What is left of a byte-order part stays in, to refuse its operation if need be.

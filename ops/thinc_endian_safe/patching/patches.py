@@ -24,6 +24,7 @@ class Patch(Protocol):
 Wrapper = Callable[..., Any]  # It gets the original, and then the original's arguments.
 Gate = Callable[[Wrapper], Wrapper]
 Plan = Callable[[Any, Gate], Patch]
+JointPlan = Callable[[Any, Gate], list[Patch]]  # For patches that share something.
 
 
 def call_through(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -7,6 +7,7 @@ from types import WrapperDescriptorType
 from typing import Any
 
 from ... import _kernels
+from ...patching import trials
 from ...patching.patches import Gate, Patch, SetAttribute, wrap
 from ...rules import index, matching, validation
 from .. import specimens
@@ -15,36 +16,25 @@ from ..hook import SPEED, Hook, Part, StepAside
 _OPTIONS = frozenset({"as_spans", "allow_missing", "with_alignments"})
 
 
-class _Patches:
-    """They are compiled, and pass the gate only to begin a matcher's log and to search in it."""
-
-    def __init__(self, module: Any, gate: Gate) -> None:
-        kind = module.Matcher
-        # We do not always call what we replace.
-        if type(kind.__call__) is not WrapperDescriptorType:
-            raise StepAside("another library has patched Matcher.__call__")
-        watch = _kernels.MatcherWatch()
-        start_log = partial(gate(_start_log), lambda *_: None, watch)
-        search = partial(gate(_search), kind.__call__)
-        self._patches: list[Patch] = [
-            _replace(module, "_preprocess_pattern", watch.compiling, matching.Compiled),
-            _replace(kind, "add", watch.adding, start_log),
-            _replace(kind, "remove", watch.removing),
-            _replace(kind, "__call__", watch.calling, search),
-            watch,
-        ]
-
-    def apply(self) -> None:
-        try:
-            for patch in self._patches:
-                patch.apply()
-        except Exception:
-            self.revert()
-            raise
-
-    def revert(self) -> None:
-        for patch in reversed(self._patches):
-            patch.revert()
+def _patches(module: Any, gate: Gate) -> list[Patch]:
+    """They are compiled, and leave a matcher to spaCy unless the gate has let it have a log."""
+    kind = module.Matcher
+    # We do not always call what we replace.
+    if type(kind.__call__) is not WrapperDescriptorType:
+        raise StepAside("another library has patched Matcher.__call__")
+    if type(module._preprocess_pattern) is not type(module.unpickle_matcher):
+        raise StepAside("another library has patched the compiling of token patterns")
+    watch, compiler = _kernels.MatcherWatch(), _kernels.PatternCompiler(module)
+    may_log = partial(gate(_may_log), lambda _: False, watch)
+    search = partial(gate(_search), kind.__call__)
+    return [
+        _replace(module, "_preprocess_pattern", watch.compiling, compiler, matching.Compiled),
+        _replace(kind, "add", watch.adding, may_log, index),
+        _replace(kind, "remove", watch.removing),
+        _replace(kind, "__call__", watch.calling, search),
+        SetAttribute(module, "List", list),  # `add` gives it to `isinstance`. typing's is slow.
+        watch,
+    ]
 
 
 def _replace(owner: Any, name: str, make: Callable[..., Any], *arguments: Any) -> Patch:
@@ -52,8 +42,10 @@ def _replace(owner: Any, name: str, make: Callable[..., Any], *arguments: Any) -
     return SetAttribute(owner, name, wraps(stock)(make(stock, *arguments)))
 
 
-def _start_log(_: object, watch: _kernels.MatcherWatch, matcher: Any) -> None:
-    _kernels.PatternLog(watch, index.SEARCHING_COST, index.INDEXING_COST).attach(matcher)
+def _may_log(_: object, watch: _kernels.MatcherWatch) -> bool:
+    # The gate would slow a short-lived matcher by a tenth, so it is not asked again once open.
+    watch.is_proved = not trials.current.get()
+    return True
 
 
 def _search(original: Callable[..., Any], matcher: Any, tokens: Any, /, **options: Any) -> Any:
@@ -62,24 +54,23 @@ def _search(original: Callable[..., Any], matcher: Any, tokens: Any, /, **option
     return matching.match(original, matcher, tokens, **options)
 
 
-def _validate(original: Callable[..., Any], pattern: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """What this saves pays for the log, so that a matcher that keeps changing is no slower."""
-    if not (args or kwargs) and validation.is_plainly_valid(pattern):
-        return []
-    return original(pattern, *args, **kwargs)
-
-
-def _accepts_plain_patterns() -> Any:
+def _complaints() -> Any:
+    """Each odd value follows a usual one of its form. It would pass if spaCy now refused it."""
     from spacy.matcher import Matcher
 
     (doc,) = specimens.docs("a")
-    lists = [{test: ["", "a b"]} for test in validation.LISTS]
-    pattern: list[Any] = [dict.fromkeys(validation.TEXTS, each) for each in ("É 1", {}, *lists)]
-    pattern += [dict.fromkeys(validation.FLAGS, value) for value in (True, False)]
-    pattern += [{}, *({"OP": operator} for operator in validation.OPERATORS)]
-    matcher = Matcher(doc.vocab, validate=True)
-    matcher.add(1, [pattern])
-    return [len(matcher)]
+    tokens: list[Any] = [{"OP": "?"}, {"OP": "??"}, {"ENT_IOB": "B"}, {"ENT_IOB": "b"}]
+    for text, number in ("NOUN", 1), ("é ([", -1):
+        tokens += [{name: text} for name in ("ORTH", "LOWER", "POS", "MORPH", "SHAPE")]
+        tokens += [{"POS": {"IN": [text]}}, {"TEXT": {"REGEX": text}}, {"_": {"name": text}}]
+        tokens += [{"LENGTH": number}, {"LENGTH": {">": number}}]
+    complaints = []
+    for token in tokens:
+        try:
+            Matcher(doc.vocab, validate=True).add(1, [[token]])
+        except Exception as error:
+            complaints.append(f"{token}: {error}")
+    return complaints
 
 
 def _matches() -> Any:
@@ -98,6 +89,7 @@ def _matches() -> Any:
         matcher.add(7, [[{"ORTH": "c"}, {"ORTH": "a", "OP": op}, {"ORTH": "d"}]])
         answers.append(matcher(doc[:90]))
     matcher.add(8, [[{"ORTH": "a", "OP": "+"}]], greedy="LONGEST")
+    matcher.add(11, [[{"text": "d", "op": "{1,2}"}, {"length": 1, "_": {}}]], greedy="FIRST")
     matcher.add(9, [[{"NORM": {"REGEX": "d"}}]], on_match=lambda *told: heard.append(told[2]))
     answers += [matcher(doc[:90]), heard]
     return [repr(each) for each in answers]
@@ -108,12 +100,12 @@ HOOK = Hook(
     SPEED,
     "a Matcher tries only the patterns that a text can match",
     [
-        Part("spacy.matcher.matcher", [_Patches], "matching", sample=_matches),
+        Part("spacy.matcher.matcher", [_patches], "matching", sample=_matches),
         Part(
             "spacy.matcher.matcher",
-            [wrap("validate_token_pattern", _validate)],
+            [wrap("validate_token_pattern", validation.validate)],
             "the checking of token patterns",
-            sample=_accepts_plain_patterns,
+            sample=_complaints,
         ),
     ],
 )
