@@ -89,7 +89,8 @@ def cost_and_answers(lines, make, count):
     answers = [apply(doc) for doc in docs * (3 if COUNTING else 1)]  # This pass builds the index.
     if make is ruler:
         answers = [[(each.label, each.start, each.end) for each in doc.ents] for doc in answers]
-    repeats = 1 if COUNTING else 5 if count >= 1000 else 20
+    # A small matcher's pass takes milliseconds, and a shared host can be slow for longer.
+    repeats = 1 if COUNTING else max(5, 2000 // max(count, 10))
     least = min(cost(lambda: list(map(apply, docs))) for _ in range(repeats))
     return least / sum(map(len, docs)), answers
 
