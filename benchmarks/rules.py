@@ -51,8 +51,12 @@ def word_and_any_token(word):
 
 
 def only_a_list(word):
-    """Such a pattern leaves the least of spaCy's work to save."""
     return [{"lower": {"IN": [word.lower(), "term"]}}]
+
+
+def only_any_token(word):
+    """It leaves none of spaCy's compiling to save."""
+    return [{}]
 
 
 def changing_matcher(nlp, docs, count, validate=True, pattern_for=word_and_any_token):
@@ -113,6 +117,7 @@ def growth_of_memory(lines):
 CHANGING = [
     ("3 patterns, and one that changes at each call", changing_matcher, 3),
     ("3 patterns, and a changing list", partial(changing_matcher, pattern_for=only_a_list), 3),
+    ("3 patterns, and a changing `[{}]`", partial(changing_matcher, pattern_for=only_any_token), 3),
     ("A new matcher of 10 patterns for each call", new_matcher, 10),
     ("A new matcher of one pattern for each call", new_matcher, 1),
 ]

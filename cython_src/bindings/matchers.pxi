@@ -25,6 +25,7 @@ cdef class PatternLog(dict):
     cdef public int64_t work_left_to_spacy
     cdef public object index
     cdef dict numbers_by_key
+    cdef list just_compiled
     cdef object installation
     cdef int64_t searching_cost, indexing_cost
     cdef bint is_incomplete
@@ -84,12 +85,15 @@ cdef class MatcherWatch:
 
     cdef bint is_on
     cdef public bint is_proved
-    # What each `add` that is under way has compiled. The address of its matcher's table of
-    # extensions is the key, because spaCy tells the compiling function nothing more of the matcher.
-    cdef dict compiled_so_far
+    # The log of each `add` that is under way. The address of its matcher's table of extensions is
+    # the key, because spaCy tells the compiling function nothing more of the matcher.
+    cdef dict logs_in_use
+    cdef dict namespace
+    cdef object compile_pattern
+    cdef PatternCompiler compiler
 
-    def __init__(self):
-        self.compiled_so_far = {}
+    def __init__(self, module):
+        self.logs_in_use, self.namespace, self.compiler = {}, vars(module), PatternCompiler(module)
 
     def apply(self):
         self.is_on = True
@@ -102,26 +106,31 @@ cdef class MatcherWatch:
         if type(filters) is not PatternLog:
             return None
         cdef PatternLog log = filters
+        # A wrapper around ours could give spaCy other steps than those that we see.
+        if self.namespace.get("_preprocess_pattern") is not self.compile_pattern:
+            log.is_incomplete = True
         return log if log.installation is self and not log.is_incomplete else None
 
-    def compiling(self, stock, PatternCompiler compiler, type already_compiled):
+    def compiling(self, stock, type already_compiled):
         """What spaCy compiled is what it matches, whatever users do to their lists afterwards."""
 
         def compile_pattern(*args, **options):
             if args and type(args[0]) is already_compiled:
                 return args[0]
-            cdef list compiled = None
+            cdef PatternLog log = None
             if len(args) > 2:
-                compiled = self.compiled_so_far.get(<size_t><void*>args[2])
-            if compiled is None:
+                log = self.logs_in_use.get(<size_t><void*>args[2])
+            if log is None or log.is_incomplete:
                 return PyObject_Call(stock, args, options)
-            if len(args) == 5 and not options and compiler.knows(args[0]):
-                steps = compiler.steps_of(args)
+            compiled = log.just_compiled
+            if len(args) == 5 and not options and self.compiler.knows(args[0]):
+                steps = self.compiler.steps_of(args)
             else:
                 steps = PyObject_Call(stock, args, options)
             compiled.append(steps)
             return steps
 
+        self.compile_pattern = compile_pattern
         return compile_pattern
 
     def adding(self, stock, may_log, costs):
@@ -138,7 +147,7 @@ cdef class MatcherWatch:
             if not log.start_change():
                 return PyObject_Call(stock, args, options)
             try:
-                self.compiled_so_far[address] = compiled
+                log.just_compiled, self.logs_in_use[address] = compiled, log
                 result = PyObject_Call(stock, args, options)
                 if compiled:
                     log.note_added(int(key_of(args, options)), compiled)
@@ -148,7 +157,8 @@ cdef class MatcherWatch:
                     log.is_incomplete = True
                 raise
             finally:
-                self.compiled_so_far.pop(address, None)
+                self.logs_in_use.pop(address, None)
+                log.just_compiled = None
                 log.version += 1
 
         return add

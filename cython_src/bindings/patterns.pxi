@@ -17,18 +17,34 @@ cdef class PatternCompiler:
     cdef object read_operator, read_literals, read_extensions, read_predicates
     cdef object exactly_once
     cdef set known_names
+    cdef dict namespace
+    cdef bint began_unpatched
 
     def __init__(self, module):
+        self.namespace = vars(module)
         self.read_operator, self.read_literals = module._get_operators, module._get_attr_values
         self.read_extensions = module._get_extensions
         self.read_predicates = module._get_extra_predicates
+        functions = [self.read_operator, self.read_literals, self.read_extensions]
+        functions += [self.read_predicates, module._preprocess_pattern, module.unpickle_matcher]
+        self.began_unpatched = len(set(map(type, functions))) == 1  # A wrapper is of another type.
         self.exactly_once = self.read_operator({})
         names = [*module.IDS, "TEXT", "IS_SENT_START", "OP", "_"]
         self.known_names = {*names, *map(str.lower, names), *module.IDS.values()}
 
+    cdef bint is_unpatched(self) except -1:
+        """Another library's pass may have a use for any token."""
+        return (
+            self.began_unpatched
+            and self.namespace.get("_get_operators") is self.read_operator
+            and self.namespace.get("_get_attr_values") is self.read_literals
+            and self.namespace.get("_get_extensions") is self.read_extensions
+            and self.namespace.get("_get_extra_predicates") is self.read_predicates
+        )
+
     cdef bint knows(self, pattern) except -1:
         """A later spaCy may have another pass for a new name."""
-        if type(pattern) is not list:
+        if type(pattern) is not list or not self.is_unpatched():
             return False
         for token in <list>pattern:
             if type(token) is not dict:

@@ -1,6 +1,7 @@
 """The indexed Matcher against spaCy's own: the same story is played to each, and both tell it."""
 
 import copy
+import gc
 import pickle
 import random
 import sys
@@ -351,6 +352,25 @@ def test_two_changes_that_overlap_are_both_kept(activate, searches):
     assert {("INNER", 5, 6), ("OUTER", 5, 6)} < set(against_stock(activate, story)[0])
 
 
+def test_a_change_that_never_ends_keeps_no_later_pattern():
+    """As in a child that was forked during another thread's `add`."""
+    matcher = many()
+
+    class Endless(dict):
+        def items(self):
+            gc.collect()
+            before = len(gc.get_objects())
+            for _ in range(1000):
+                matcher.add("PASSING", [[{"ORTH": "x"}]])
+                matcher.remove("PASSING")
+            growth.append(len(gc.get_objects()) - before)
+            return super().items()
+
+    growth = []
+    matcher.add("OUTER", [[Endless(ORTH="x")]])
+    assert max(growth) < 500
+
+
 def test_a_matcher_that_is_built_inside_anothers_add_lends_it_no_pattern(activate, searches):
     def story():
         matcher, other = many(), many()
@@ -450,6 +470,23 @@ def test_the_hook_steps_aside_for_an_earlier_wrapper():
         thinc_endian_safe.install()
         matcher = many()
         assert {len(matcher(DOC)) for _ in range(50)} == {1}
+    finally:
+        thinc_endian_safe.uninstall()
+        theirs.revert()
+
+
+def test_the_hook_steps_aside_for_an_earlier_wrapper_that_renames_rules(always_indexed):
+    thinc_endian_safe.uninstall()
+    stock = Matcher.add
+
+    def add(matcher, key, *arguments, **options):
+        return stock(matcher, key.lower() if isinstance(key, str) else key, *arguments, **options)
+
+    theirs = SetAttribute(Matcher, "add", add)
+    theirs.apply()
+    try:
+        thinc_endian_safe.install()
+        assert spans(many()(DOC)) == [("n3", 0, 2), ("n1", 2, 4), ("n3", 6, 8)]
     finally:
         thinc_endian_safe.uninstall()
         theirs.revert()

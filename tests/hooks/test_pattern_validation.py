@@ -1,5 +1,6 @@
 """The shortcut past spaCy's checking of token patterns, against that checking."""
 
+import functools
 import random
 from unittest import mock
 
@@ -18,9 +19,14 @@ from thinc_endian_safe.rules import validation
 IOB = attrs.NAMES.index("ENT_IOB")
 
 
-def test_every_pattern_gets_the_errors_that_spacy_gives_it(monkeypatch):
-    monkeypatch.setattr(validation, "_MOST_FORMS", 10**6)
+@pytest.fixture
+def any_checking_is_spacys(monkeypatch):
+    monkeypatch.setattr(validation, "_is_spacys_own", lambda _: True)
     monkeypatch.setattr(validation, "_valid_forms", set())
+
+
+def test_every_pattern_gets_the_errors_that_spacy_gives_it(any_checking_is_spacys, monkeypatch):
+    monkeypatch.setattr(validation, "_MOST_FORMS", 10**6)
     draw, asked = random.Random(0), mock.Mock(wraps=schemas.validate_token_pattern)
     patterns = [good_or_bad_pattern(draw) for _ in range(1500 if BIG_ENDIAN else 30_000)]
     for pattern in patterns:
@@ -39,6 +45,7 @@ def test_every_pattern_gets_the_errors_that_spacy_gives_it(monkeypatch):
         ({"ENT_IOB": "B"}, {"ENT_IOB": "X"}),
         ({"ent_iob": 3}, {"ent_iob": 4}),
         ({IOB: "B"}, {IOB: "X"}),
+        ({IOB - len(attrs.NAMES): "B"}, {IOB - len(attrs.NAMES): "X"}),
         ({attrs.ORTH: "a"}, {float(attrs.ORTH): "a"}),
         ({"IS_DIGIT": True}, {"IS_DIGIT": 1}),
         ({"ORTH": {"IN": ["a"]}}, {"ORTH": {"IN": ["a", 1]}}),
@@ -65,18 +72,20 @@ def test_a_valid_token_does_not_vouch_for_one_that_only_looks_like_it(valid, inv
 def test_spacy_is_not_asked_again_when_only_the_words_differ(monkeypatch, token_with):
     matcher = Matcher(Vocab())
     matcher.add("FIRST", [[token_with("a")]])
-    monkeypatch.setattr(schemas, "validate", None)
+    monkeypatch.setattr(schemas.TokenPatternSchema, "__init__", None)
     matcher.add("SECOND", [[token_with("bc"), token_with("d")]])
     assert len(matcher) == 2
 
 
-def test_the_forms_are_bounded():
+def test_the_forms_are_bounded(any_checking_is_spacys):
+    sizes = set()
     for number in range(2 * validation._MOST_FORMS):
         validation.validate(lambda _: [], [{"_": {f"name{number}": 1}}])
-        assert len(validation._valid_forms) <= validation._MOST_FORMS
+        sizes.add(len(validation._valid_forms))
+    assert max(sizes) == validation._MOST_FORMS
 
 
-def test_a_token_that_holds_itself_is_left_to_spacy():
+def test_a_token_that_holds_itself_is_left_to_spacy(any_checking_is_spacys):
     token = {}
     token["ORTH"] = token
     assert validation.validate(lambda _: ["refused"], [token]) == ["refused"]
@@ -91,7 +100,7 @@ def test_a_token_that_holds_itself_is_left_to_spacy():
     ],
 )
 def test_the_shortcut_is_not_taken_once_spacy_judges_the_values(
-    monkeypatch, name, is_allowed, good, bad
+    any_checking_is_spacys, monkeypatch, name, is_allowed, good, bad
 ):
     def stricter(pattern):
         return ["refused" for each in pattern if name in each and not is_allowed(each[name])]
@@ -106,3 +115,26 @@ def test_the_shortcut_is_not_taken_once_spacy_judges_the_values(
                 Matcher(Vocab()).add("BAD", [[{name: bad}]])
         finally:
             thinc_endian_safe.uninstall()
+
+
+def test_an_earlier_wrapper_judges_every_pattern(monkeypatch):
+    thinc_endian_safe.uninstall()
+    stock, seen = schemas.validate_token_pattern, []
+    with monkeypatch.context() as patch:
+        wrapper = functools.wraps(stock)(lambda pattern: seen.append(pattern) or stock(pattern))
+        patch.setattr(matcher_module, "validate_token_pattern", wrapper)
+        thinc_endian_safe.install()
+        try:
+            Matcher(Vocab()).add("TAGS", [[{"tag": "NN"}], [{"tag": "VB"}]])
+        finally:
+            thinc_endian_safe.uninstall()
+    assert seen[-2:] == [[{"tag": "NN"}], [{"tag": "VB"}]]
+
+
+@pytest.mark.parametrize("name", ["validate", "TokenPatternSchema"])
+def test_what_passed_while_the_checking_was_off_vouches_for_nothing(name):
+    (matcher := Matcher(Vocab())).add("PROOF", [[{}]])
+    with mock.patch.object(schemas, name, lambda *arguments, **fields: []):
+        matcher.add("LET IN", [[{"IS_DIGIT": "yes"}]])
+    with pytest.raises(MatchPatternError):
+        matcher.add("BAD", [[{"IS_DIGIT": "no"}]])

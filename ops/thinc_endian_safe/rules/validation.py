@@ -14,18 +14,34 @@ _PLAIN = frozenset({str, int, float, bool})
 _valid_forms: set[object] = set()
 
 
+class _NoForm(Exception):
+    """spaCy must judge such a token each time."""
+
+
 def validate(stock: Callable[..., Any], pattern: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """`stock` is spaCy's function, which lists a pattern's errors."""
-    if args or kwargs or type(pattern) is not list or not pattern:
+    """`stock` lists a pattern's errors."""
+    if args or kwargs or type(pattern) is not list or not pattern or not _is_spacys_own(stock):
         return stock(pattern, *args, **kwargs)
-    forms = {(stock, _form_of(token, None, _DEEPEST)) for token in pattern}
-    if forms <= _valid_forms:
+    try:
+        forms = {_form_of(token, None, _DEEPEST) for token in pattern}
+    except _NoForm:
+        forms = set()
+    if forms and forms <= _valid_forms:
         return []
     if not (errors := stock(pattern)):
         _valid_forms.update(forms)
         if len(_valid_forms) > _MOST_FORMS:
             _valid_forms.clear()
     return errors
+
+
+def _is_spacys_own(stock: Callable[..., Any]) -> bool:
+    """Another library's checking may go by the words, or be in place only for a while."""
+    module = getattr(stock, "__globals__", {})
+    return (
+        getattr(module.get("TokenPatternSchema"), "__module__", "") == module.get("__name__")
+        and getattr(module.get("validate"), "__globals__", None) is module
+    )
 
 
 def _form_of(value: Any, name: Any, depth: int) -> object:
@@ -36,12 +52,13 @@ def _form_of(value: Any, name: Any, depth: int) -> object:
         return tuple([(key, type(key), _form_of(value[key], key, depth - 1)) for key in value])
     if kind is list and (kinds := frozenset(map(type, value))) <= _PLAIN:
         return kinds
-    return object()  # Equal to no other, so spaCy always judges it.
+    raise _NoForm
 
 
 @cache
 def _names_with_few_values() -> frozenset[Any]:
-    from spacy import attrs
+    from spacy.attrs import NAMES
 
-    # spaCy's checking takes a number for a place in `NAMES`, which is not always the attribute's.
-    return frozenset({"OP", "op", "ENT_IOB", "ent_iob", attrs.NAMES.index("ENT_IOB")})
+    # spaCy's checking takes a number for a place in this list, which is not always the attribute's.
+    place = NAMES.index("ENT_IOB")
+    return frozenset({"OP", "op", "ENT_IOB", "ent_iob", place, place - len(NAMES)})

@@ -19,20 +19,19 @@ _OPTIONS = frozenset({"as_spans", "allow_missing", "with_alignments"})
 def _patches(module: Any, gate: Gate) -> list[Patch]:
     """They are compiled, and leave a matcher to spaCy unless the gate has let it have a log."""
     kind = module.Matcher
-    # We do not always call what we replace.
+    # We do not always call the first, and must know what the others do.
     if type(kind.__call__) is not WrapperDescriptorType:
         raise StepAside("another library has patched Matcher.__call__")
-    if type(module._preprocess_pattern) is not type(module.unpickle_matcher):
-        raise StepAside("another library has patched the compiling of token patterns")
-    watch, compiler = _kernels.MatcherWatch(), _kernels.PatternCompiler(module)
+    if not (type(kind.add) is type(kind.remove) is type(kind.has_key)):
+        raise StepAside("another library has patched Matcher.add or Matcher.remove")
+    watch = _kernels.MatcherWatch(module)
     may_log = partial(gate(_may_log), lambda _: False, watch)
     search = partial(gate(_search), kind.__call__)
     return [
-        _replace(module, "_preprocess_pattern", watch.compiling, compiler, matching.Compiled),
+        _replace(module, "_preprocess_pattern", watch.compiling, matching.Compiled),
         _replace(kind, "add", watch.adding, may_log, index),
         _replace(kind, "remove", watch.removing),
         _replace(kind, "__call__", watch.calling, search),
-        SetAttribute(module, "List", list),  # `add` gives it to `isinstance`. typing's is slow.
         watch,
     ]
 
