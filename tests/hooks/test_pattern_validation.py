@@ -54,7 +54,7 @@ def test_every_pattern_gets_the_errors_that_spacy_gives_it(any_checking_is_spacy
 )
 def test_a_valid_token_does_not_vouch_for_one_that_only_looks_like_it(valid, invalid):
     matcher = Matcher(Vocab())
-    matcher.add("GOOD", [[valid]])
+    assert matcher_module.validate_token_pattern([valid]) == []
     with pytest.raises(MatchPatternError, match="Pattern 1:\n"):
         matcher.add("BAD", [[valid], [valid, invalid]])
     assert "BAD" not in matcher

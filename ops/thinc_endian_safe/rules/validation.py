@@ -10,6 +10,9 @@ from typing import Any
 _MOST_FORMS = 1024
 _DEEPEST = 4  # As in {"_": {"name": {"REGEX": {"IN": [...]}}}}.
 _PLAIN = frozenset({str, int, float, bool})
+# Under any other name, Pydantic 1 takes a list for a dict if each of its strings has two letters.
+_LISTS = {"IN", "NOT_IN", "IS_SUBSET", "IS_SUPERSET", "INTERSECTS"}
+_LISTS |= set(map(str.lower, _LISTS))
 
 _valid_forms: set[object] = set()
 
@@ -50,7 +53,7 @@ def _form_of(value: Any, name: Any, depth: int) -> object:
         return kind, value if name in _names_with_few_values() else not value
     if kind is dict and depth:
         return tuple([(key, type(key), _form_of(value[key], key, depth - 1)) for key in value])
-    if kind is list and (kinds := frozenset(map(type, value))) <= _PLAIN:
+    if kind is list and name in _LISTS and (kinds := frozenset(map(type, value))) <= _PLAIN:
         return kinds
     raise _NoForm
 
