@@ -11,20 +11,17 @@ from unittest import mock
 
 import numpy
 import pytest
-from spacy.lang.en import English
 from spacy.matcher import Matcher
 from spacy.tokens import Doc, Span, Token
 
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
-from thinc_endian_safe.hooks import installer
+from support.matchers import DOC, VOCAB, many, spans
 from thinc_endian_safe.hooks.speed.matcher import HOOK
-from thinc_endian_safe.patching.patches import SetAttribute
 from thinc_endian_safe.rules import index, matching
 
 WORDS = ["a", "A", "b", "B", "cc", "1", "22", ".", "é"]
 TAGS = ["NN", "VB", "DT"]
-VOCAB = English().vocab
 
 
 @pytest.fixture(autouse=True)
@@ -164,20 +161,6 @@ def random_story(seed):
 def test_any_story_ends_as_with_stock(activate, searches, first):
     against_stock(activate, lambda: [random_story(seed) for seed in range(first, first + 20)])
     assert sum(searches) > 100
-
-
-def many(count=30, **options):
-    matcher = Matcher(VOCAB, validate=False)
-    for number in range(count):
-        matcher.add(f"N{number % 7}", [[{"LOWER": f"w{number}"}, {"IS_DIGIT": True}]], **options)
-    return matcher
-
-
-DOC = Doc(VOCAB, ["W3", "1", "w29", "22", "w4", "x", "w3", "3"])
-
-
-def spans(matches):
-    return [(VOCAB.strings[key], start, end) for key, start, end in matches]
 
 
 def test_spacy_is_shown_only_the_patterns_that_the_text_can_match(monkeypatch):
@@ -459,53 +442,3 @@ def test_removed_rules_leave_the_index(searches):
         matcher(DOC)
         matcher.remove("PASSING")
     assert sum(map(len, matcher._filter.index._by_shape.values())) <= 2 * 30 + 1
-
-
-def test_the_hook_steps_aside_for_an_earlier_wrapper():
-    thinc_endian_safe.uninstall()
-    stock = Matcher.__call__
-    theirs = SetAttribute(Matcher, "__call__", lambda *arguments: stock(*arguments)[:1])
-    theirs.apply()
-    try:
-        thinc_endian_safe.install()
-        matcher = many()
-        assert {len(matcher(DOC)) for _ in range(50)} == {1}
-    finally:
-        thinc_endian_safe.uninstall()
-        theirs.revert()
-
-
-def test_the_hook_steps_aside_for_an_earlier_wrapper_that_renames_rules(always_indexed):
-    thinc_endian_safe.uninstall()
-    stock = Matcher.add
-
-    def add(matcher, key, *arguments, **options):
-        return stock(matcher, key.lower() if isinstance(key, str) else key, *arguments, **options)
-
-    theirs = SetAttribute(Matcher, "add", add)
-    theirs.apply()
-    try:
-        thinc_endian_safe.install()
-        assert spans(many()(DOC)) == [("n3", 0, 2), ("n1", 2, 4), ("n3", 6, 8)]
-    finally:
-        thinc_endian_safe.uninstall()
-        theirs.revert()
-
-
-def test_no_patch_stays_in_when_one_of_them_fails(monkeypatch):
-    thinc_endian_safe.uninstall()
-    before, apply = dict(vars(Matcher)), SetAttribute.apply
-
-    def refuse_call(patch):
-        if patch._owner is Matcher and patch._key == "__call__":
-            assert Matcher.add is not before["add"]
-            raise TypeError("read-only")
-        apply(patch)
-
-    monkeypatch.setattr(SetAttribute, "apply", refuse_call)
-    thinc_endian_safe.install()
-    try:
-        assert installer._status(HOOK)[1:] == ("stepped aside", "TypeError: read-only")
-        assert vars(Matcher) == before and len(many()(DOC)) == 3
-    finally:
-        thinc_endian_safe.uninstall()

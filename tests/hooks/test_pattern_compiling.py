@@ -15,20 +15,10 @@ from spacy.vocab import Vocab
 
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
+from support.matchers import upstream_with
 from support.token_patterns import good_or_bad_pattern
 from thinc_endian_safe.hooks import installer
 from thinc_endian_safe.hooks.speed.matcher import HOOK
-
-
-@contextlib.contextmanager
-def upstream_with(**functions):
-    thinc_endian_safe.uninstall()
-    with mock.patch.multiple(matcher_module, **functions):
-        thinc_endian_safe.install()
-        try:
-            yield
-        finally:
-            thinc_endian_safe.uninstall()
 
 
 def what_adding_does(patterns):

@@ -11,8 +11,8 @@ from spacy.matcher import Matcher
 from spacy.matcher import matcher as matcher_module
 from spacy.vocab import Vocab
 
-import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
+from support.matchers import upstream_with
 from support.token_patterns import good_or_bad_pattern
 from thinc_endian_safe.rules import validation
 
@@ -100,34 +100,22 @@ def test_a_token_that_holds_itself_is_left_to_spacy(any_checking_is_spacys):
     ],
 )
 def test_the_shortcut_is_not_taken_once_spacy_judges_the_values(
-    any_checking_is_spacys, monkeypatch, name, is_allowed, good, bad
+    any_checking_is_spacys, name, is_allowed, good, bad
 ):
     def stricter(pattern):
         return ["refused" for each in pattern if name in each and not is_allowed(each[name])]
 
-    thinc_endian_safe.uninstall()
-    with monkeypatch.context() as patch:
-        patch.setattr(matcher_module, "validate_token_pattern", stricter)
-        thinc_endian_safe.install()
-        try:
-            Matcher(Vocab()).add("GOOD", [[{name: good}]])
-            with pytest.raises(MatchPatternError, match="refused"):
-                Matcher(Vocab()).add("BAD", [[{name: bad}]])
-        finally:
-            thinc_endian_safe.uninstall()
+    with upstream_with(validate_token_pattern=stricter):
+        Matcher(Vocab()).add("GOOD", [[{name: good}]])
+        with pytest.raises(MatchPatternError, match="refused"):
+            Matcher(Vocab()).add("BAD", [[{name: bad}]])
 
 
-def test_an_earlier_wrapper_judges_every_pattern(monkeypatch):
-    thinc_endian_safe.uninstall()
+def test_an_earlier_wrapper_judges_every_pattern():
     stock, seen = schemas.validate_token_pattern, []
-    with monkeypatch.context() as patch:
-        wrapper = functools.wraps(stock)(lambda pattern: seen.append(pattern) or stock(pattern))
-        patch.setattr(matcher_module, "validate_token_pattern", wrapper)
-        thinc_endian_safe.install()
-        try:
-            Matcher(Vocab()).add("TAGS", [[{"tag": "NN"}], [{"tag": "VB"}]])
-        finally:
-            thinc_endian_safe.uninstall()
+    wrapper = functools.wraps(stock)(lambda pattern: seen.append(pattern) or stock(pattern))
+    with upstream_with(validate_token_pattern=wrapper):
+        Matcher(Vocab()).add("TAGS", [[{"tag": "NN"}], [{"tag": "VB"}]])
     assert seen[-2:] == [[{"tag": "NN"}], [{"tag": "VB"}]]
 
 
