@@ -1,4 +1,4 @@
-"""Builds the extension. It never asks what it builds for: each C file asks the compiler."""
+"""Builds the extensions. It never asks what it builds for: each C file asks the compiler."""
 
 import hashlib
 from glob import glob
@@ -36,8 +36,9 @@ kernels = Extension(
     libraries=["m", "pthread"],
     extra_compile_args=[flag for flag in FLAGS if flag.startswith("-")],
 )
+rules = Extension("thinc_endian_safe.rules._compiled", ["cython_src/rules/_compiled.pyx"])
 
 setup(
-    ext_modules=cythonize([kernels], build_dir="build/cython", language_level=3),
+    ext_modules=cythonize([kernels, rules], build_dir="build/cython", language_level=3),
     cmdclass={"build_py": BuildWithStartupFiles},
 )

@@ -101,10 +101,11 @@ def sanitized(python: Path, folder: Path) -> dict[str, Word]:
         run(UV, "pip", "install", *options, sdist, CFLAGS=_SANITIZERS, LDFLAGS=_SANITIZERS)
 
     # The build takes minutes, so it is kept when only Python files change.
-    (built,) = cached("sanitizers", (_SANITIZERS, files(*COMPILED_SOURCE)), build).rglob("*.so")
+    built = cached("sanitizers", (_SANITIZERS, files(*COMPILED_SOURCE)), build)
     package = "thinc_endian_safe"
     shutil.copytree(environments.site_packages(python) / package, folder / package)
-    shutil.copy(built, folder / package)
+    for extension in built.rglob("*.so"):
+        shutil.copy(extension, folder / extension.relative_to(built))
     # Python is not built with the sanitizer, so its runtime goes first, and its leaks are ignored.
     runtime = (run("cc", f"-print-file-name=lib{n}.so", quiet=True) for n in ("asan", "stdc++"))
     variables: dict[str, Word] = {

@@ -5,6 +5,7 @@ from thinc.api import get_current_ops, get_ops, set_current_ops
 import thinc_endian_safe
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.hooks import installer
+from thinc_endian_safe.rules._compiled import PRICES
 
 pytest.register_assert_rewrite("support.helpers")
 
@@ -42,5 +43,5 @@ def vocab():
 @pytest.fixture
 def always_indexed(monkeypatch):
     """A matcher's index answers however small the job."""
-    for cost in ("SEARCHING_COST", "INDEXING_COST", "COPYING_COST"):
-        monkeypatch.setattr(f"thinc_endian_safe.rules.index.{cost}", 0)
+    for price in ("search", "indexing", "copying", "token_of_doc"):
+        monkeypatch.setattr(PRICES, price, 0)

@@ -2,7 +2,7 @@
 
 
 def pytest_configure():
-    from thinc_endian_safe.rules import index
+    from thinc_endian_safe.rules import _compiled, index, matching
 
-    index.SEARCHING_COST = index.INDEXING_COST = 0
-    index.PatternIndex.pays_to_copy = lambda *arguments: True
+    _compiled.PRICES.search = _compiled.PRICES.indexing = _compiled.PRICES.token_of_doc = 0
+    index.pays_to_copy = matching.pays_to_copy = lambda *arguments: True

@@ -3,19 +3,20 @@
 from types import FunctionType
 
 
-cpdef kind_of_layer(node, dict kinds, ops_class):
+cpdef kind_of_layer(node, dict kinds, tuple classes):
+    """`classes` are the exact ones of a layer and of its ops."""
     ops, forward = node.ops, node._func
-    if type(ops) is ops_class and ops.use_blis and type(forward) is FunctionType:
-        return kinds.get(forward)
+    if type(node) is classes[0] and type(ops) is classes[1] and ops.use_blis:
+        return kinds.get(forward) if type(forward) is FunctionType else None
     return None
 
 
-def layers_in_sequence(nodes, dict kinds, ops_class):
+def layers_in_sequence(nodes, dict kinds, tuple classes):
     cdef list found = [], steps = [], pending = list(nodes)
     pending.reverse()
     while pending:
         node = pending.pop()
-        kind = kind_of_layer(node, kinds, ops_class)
+        kind = kind_of_layer(node, kinds, classes)
         if kind == "chain":
             pending.extend(reversed(node._layers))
         elif kind != "dropout":

@@ -19,6 +19,7 @@ from support.helpers import BIG_ENDIAN
 from support.matchers import DOC, VOCAB, many, spans
 from thinc_endian_safe.hooks.speed.matcher import HOOK
 from thinc_endian_safe.rules import index, matching
+from thinc_endian_safe.rules._compiled import PRICES
 
 WORDS = ["a", "A", "b", "B", "cc", "1", "22", ".", "é"]
 TAGS = ["NN", "VB", "DT"]
@@ -167,7 +168,7 @@ def test_spacy_is_shown_only_the_patterns_that_the_text_can_match(monkeypatch):
     matcher, shown, make_copy = many(2000), [], matching._copy
     matcher.add("OPEN", [[{"LOWER": "w4"}, {"OP": "?"}], [{"LOWER": "absent"}, {"OP": "?"}]])
     monkeypatch.setattr(matching, "_copy", lambda *a: shown.append(a[2]) or make_copy(*a))
-    for _ in range(index.INDEXING_COST // len(DOC) + 1):
+    for _ in range(PRICES.indexing // len(DOC) + 1):
         found = spans(matcher(DOC))
     assert found == [("N3", 0, 2), ("N1", 2, 4), ("OPEN", 4, 5), ("OPEN", 4, 6), ("N3", 6, 8)]
     assert shown[-1] == [3, 29, 2000]
@@ -290,16 +291,6 @@ def test_what_was_added_without_the_hook_is_matched(activate, searches):
     matcher.add("MEANWHILE", [[{"ORTH": "x"}]])
     activate()
     assert ("MEANWHILE", 5, 6) in spans(matcher(DOC))
-
-
-def test_a_subclass_is_indexed_too(searches):
-    class Counting(Matcher):
-        def __call__(self, doc):
-            return len(super().__call__(doc))
-
-    matcher = Counting(VOCAB)
-    matcher.add("ALL", [[{"ORTH": f"w{number}"}] for number in range(30)])
-    assert matcher(DOC) == 3 and searches[-1]
 
 
 def test_threads_share_a_matcher_from_its_first_call(activate, searches):

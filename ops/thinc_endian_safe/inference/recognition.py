@@ -1,9 +1,10 @@
-"""Tells Thinc's own layers from any that were replaced, wrapped or given other ops.
+"""Tells Thinc's own layers from any that were replaced, wrapped, subclassed or given other ops.
 
 Nothing is remembered about a model. So every change to it is seen, and none of this is pickled.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from types import FunctionType
 from typing import Any
 
@@ -15,8 +16,20 @@ KINDS: dict[Callable[..., Any], str] = {}
 MaxoutLayer = tuple[Any, Any, Any, Any]  # A maxout's W and b, and a layer norm's G and b.
 
 
+@cache
+def _classes() -> tuple[type, type]:
+    from thinc.model import Model
+
+    return Model, backend.EndianSafeOps
+
+
 def kind(node: Any) -> str | None:
-    return _kernels.kind_of_layer(node, KINDS, backend.EndianSafeOps)
+    return _kernels.kind_of_layer(node, KINDS, _classes())
+
+
+def is_spacys_own(instance: Any) -> bool:
+    """False for a subclass, which may count on any step that a quicker way leaves out."""
+    return type(instance).__module__.startswith("spacy.")
 
 
 def kind_of_function(forward: Callable[..., Any]) -> str | None:
@@ -25,7 +38,7 @@ def kind_of_function(forward: Callable[..., Any]) -> str | None:
 
 def in_sequence(nodes: Sequence[Any]) -> tuple[list[str | None], list[Any]]:
     """The kinds and the layers that run one after another in prediction, however they nest."""
-    return _kernels.layers_in_sequence(nodes, KINDS, backend.EndianSafeOps)
+    return _kernels.layers_in_sequence(nodes, KINDS, _classes())
 
 
 def maxout_layer(maxout: Any, norm: Any) -> MaxoutLayer | None:

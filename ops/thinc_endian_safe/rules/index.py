@@ -1,19 +1,17 @@
 """Finds where a text holds the token patterns of one Matcher."""
 
+import os
 import pickle
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any
 
-from .. import _kernels
+from ._compiled import PatternLog, find_anchors, pays_to_copy
 from .anchors import Anchor, Condition, Steps, anchor_of
 
 _MOST_KEYLESS = 8  # Each is tested at every token, which spaCy does sooner if they are many.
 _SLOTS_PER_PATTERN = 16  # At least, in the sieve. A full one would stop nothing.
-# Work is counted in the time that spaCy takes to try one pattern at one token. These were measured
-# on x86: a search, the entering of a pattern in the tables, and its copying to a new Matcher.
-SEARCHING_COST, INDEXING_COST, COPYING_COST = 200, 200, 110
 
 # Where an anchor was found: its end and start, the pattern's number and its key. spaCy gives
 # matches of a fixed length in this order.
@@ -21,16 +19,11 @@ Find = tuple[int, int, int, int]
 _Entry = tuple[int, int, int, tuple[Condition, ...]]  # Length, number, key, what is left to test.
 
 
-def index_of(log: _kernels.PatternLog) -> "PatternIndex":
+def index_of(log: PatternLog) -> "PatternIndex":
     index: PatternIndex | None = log.index
     if index is None or index.is_outworn():
         index = log.index = PatternIndex(log.patterns)
     return index
-
-
-def rest(log: _kernels.PatternLog, tokens: int) -> None:
-    """After a search that gained nothing, so that such searches take a small share of time."""
-    log.work_left_to_spacy = max(log.work_left_to_spacy, SEARCHING_COST * (100 + tokens))
 
 
 class PatternIndex:
@@ -47,18 +40,19 @@ class PatternIndex:
         self._partial: set[int] = set()  # An anchor of one of these is not yet a match.
         self._unanchored: list[int] = []
         self._size = self._next_number = 0
-        self._lock = threading.Lock()
+        self._lock, self._process = threading.Lock(), os.getpid()
 
     def is_outworn(self) -> bool:
-        """Whether it is too small, or holds as many removed patterns as others."""
-        return not self._size // 2 < len(self._patterns) <= self._room
+        """Whether it is too small, half removed patterns, or locked by a thread before a fork."""
+        is_stuck = self._lock.locked() and self._process != os.getpid()
+        return is_stuck or not self._size // 2 < len(self._patterns) <= self._room
 
     def patterns(self, numbers: Iterable[int]) -> Iterator[tuple[int, Steps]]:
         for key, steps in filter(None, map(self._patterns.get, numbers)):
             yield key, pickle.loads(steps) if type(steps) is bytes else steps
 
     def search(
-        self, log: _kernels.PatternLog, tokens: Any, predicates: Sequence[Any]
+        self, log: PatternLog, tokens: Any, predicates: Sequence[Any]
     ) -> tuple[list[Find], set[int]] | None:
         """The anchors in a Doc or Span, and the patterns that only spaCy can settle.
 
@@ -67,26 +61,21 @@ class PatternIndex:
         if self._next_number < log.added and not self._catch_up(log, predicates):
             return None
         patterns, unanchored = self._patterns, len(self._unanchored)
-        if not self._by_shape or (unanchored and not self.pays_to_copy(unanchored, len(tokens))):
+        is_hopeless = unanchored and not pays_to_copy(unanchored, len(patterns), len(tokens))
+        if is_hopeless or not self._by_shape:
             return None
         # Read before the attributes, which another thread enters first.
         shapes, keyless = list(self._by_shape.copy().items()), list(self._keyless)
-        found = _kernels.find_anchors(shapes, keyless, self._sieve, list(self._attributes), tokens)
+        found = find_anchors(shapes, keyless, self._sieve, list(self._attributes), tokens)
         if self._size != len(patterns):
             found = [each for each in found if each[2] in patterns]
         unsettled = self._partial.intersection(map(itemgetter(2), found))
         return found, unsettled.union(filter(patterns.__contains__, self._unanchored))
 
-    def pays_to_copy(self, patterns: int, tokens: int) -> bool:
-        """Whether a new Matcher of so many patterns is quicker than the whole one."""
-        # Searching and making the Matcher cost as much as copying five more patterns would.
-        ours = (patterns + 5) * COPYING_COST + patterns * tokens
-        return ours < len(self._patterns) * tokens
-
-    def _catch_up(self, log: _kernels.PatternLog, predicates: Sequence[Any]) -> bool:
-        if not self._lock.acquire(blocking=False):
+    def _catch_up(self, log: PatternLog, predicates: Sequence[Any]) -> bool:
+        if self._lock.locked():
             return False
-        try:
+        with self._lock:
             first, added = self._next_number, log.added
             # No iterator may be held over the patterns, which another thread can change.
             for number in range(first, added) if first else list(self._patterns):
@@ -95,9 +84,7 @@ class PatternIndex:
                     self._enter(number, key, anchor_of(steps, predicates))
                 self._next_number = number + 1
             self._next_number = max(self._next_number, added)
-            log.work_left_to_spacy = 0
-        finally:
-            self._lock.release()
+            log.budget.left_to_spacy = 0
         return True
 
     def _enter(self, number: int, key: int, anchor: Anchor | None) -> None:

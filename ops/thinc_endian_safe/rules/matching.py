@@ -10,7 +10,8 @@ from operator import is_, itemgetter
 from types import SimpleNamespace
 from typing import Any
 
-from .index import PatternIndex, index_of, rest
+from ._compiled import pays_to_copy
+from .index import PatternIndex, index_of
 
 
 class Compiled(list[Any]):
@@ -31,7 +32,7 @@ def match(
     if version % 2 == 0 and _is_sound(tokens) and (allow_missing or _is_annotated(matcher, tokens)):
         answer = _prepare(stock, matcher, index_of(log), tokens, options)
         if answer is None:
-            rest(log, len(tokens))
+            log.budget.rest(len(tokens))
         elif log.version == version:  # Or another thread has changed the matcher meanwhile.
             return answer()
     return stock(matcher, tokens, allow_missing=allow_missing, **options)
@@ -50,15 +51,13 @@ def _prepare(
         if all(map(is_, map(matcher._filter.get, keys), map(matcher._callbacks.get, keys))):
             return partial(list, dict.fromkeys(map(itemgetter(3, 1, 0), sorted(found))))
     numbers = sorted(unsettled.union(map(itemgetter(2), found)))
-    if not index.pays_to_copy(len(numbers), len(tokens)):
+    if not pays_to_copy(len(numbers), len(matcher._filter.patterns), len(tokens)):
         return None
     return partial(stock, _copy(matcher, index, numbers), tokens, allow_missing=True, **options)
 
 
 def _copy(matcher: Any, index: PatternIndex, numbers: list[int]) -> Any:
-    from spacy.matcher import Matcher
-
-    copy = Matcher(matcher.vocab, validate=False)
+    copy = type(matcher)(matcher.vocab, validate=False)
     copy._extra_predicates, copy._extensions = matcher._extra_predicates, matcher._extensions
     copy._filter = {None: None}  # A matcher that has been used is given no index.
     # With no pattern at all, spaCy would warn, and would not read the extensions.
@@ -77,8 +76,7 @@ def _callback_of(matcher: Any, key: int, default: Any = None) -> Any:
 
 def _is_sound(tokens: Any) -> bool:
     """A Span can outlive its last tokens, and spaCy then has an error to raise."""
-    doc, span = _containers()
-    return type(tokens) is doc or (type(tokens) is span and tokens.end <= len(tokens.doc))
+    return tokens.doc is tokens or tokens.end <= len(tokens.doc)
 
 
 def _is_annotated(matcher: Any, tokens: Any) -> bool:
@@ -91,10 +89,3 @@ def _annotations() -> frozenset[int]:
     from spacy import attrs
 
     return frozenset({attrs.TAG, attrs.POS, attrs.MORPH, attrs.LEMMA, attrs.DEP})
-
-
-@cache
-def _containers() -> tuple[Any, Any]:
-    from spacy.tokens import Doc, Span
-
-    return Doc, Span

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...inference.recognition import is_spacys_own
 from ...patching.functions import redirect
 from ...patching.patches import Gate, Patch, SetEntry, wrap
 from ...rules import lemmas
@@ -18,7 +19,7 @@ def _home(method: Any) -> str:
 
 
 def _call(original: Callable[..., Any], lemmatizer: Any, doc: Any) -> Any:
-    method: Any = lemmatizer.lemmatize
+    method: Any = is_spacys_own(lemmatizer) and is_spacys_own(doc) and lemmatizer.lemmatize
     if not (
         _home(method) == _BASE
         and method.__name__ == "rule_lemmatize"
@@ -41,13 +42,11 @@ def _call(original: Callable[..., Any], lemmatizer: Any, doc: Any) -> Any:
 def _memory_zone(
     original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any
 ) -> Iterator[Any]:
-    from spacy.pipeline import Lemmatizer
-
     caches = [
         component.cache
         for _, component in nlp.components
-        if isinstance(component, Lemmatizer)
-        and _home(component.lemmatize).startswith("spacy.")
+        if is_spacys_own(component)
+        and _home(getattr(component, "lemmatize", None)).startswith("spacy.")
         and type(component.cache) is dict
     ]
     forgetting = lemmas.forgetting_freed_words(caches, nlp.vocab.strings)
@@ -55,7 +54,7 @@ def _memory_zone(
         yield pool
 
 
-def _wrap_memory_zone(module: Any, gate: Gate) -> Patch:
+def _wrap_memory_zone(module: Any, gate: Gate) -> Patch | list[Patch]:
     if hasattr(module.Language, "memory_zone"):
         return wrap("Language.memory_zone", _memory_zone)(module, gate)
     return SetEntry({}, None, None)  # spaCy 3.7 has none.

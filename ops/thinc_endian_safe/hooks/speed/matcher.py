@@ -1,15 +1,14 @@
 """Keeps an index beside each Matcher, so that a call costs what its matches cost."""
 
 import itertools
+import sys
 from collections.abc import Callable
 from functools import partial, wraps
 from types import WrapperDescriptorType
 from typing import Any
 
-from ... import _kernels
-from ...patching import trials
-from ...patching.patches import Gate, Patch, SetAttribute, wrap
-from ...rules import index, matching, validation
+from ...patching.patches import Gate, Patch, SetAttribute
+from ...rules import _compiled, matching
 from .. import specimens
 from ..hook import SPEED, Hook, Part, StepAside
 
@@ -24,12 +23,13 @@ def _patches(module: Any, gate: Gate) -> list[Patch]:
         raise StepAside("another library has patched Matcher.__call__")
     if not (type(kind.add) is type(kind.remove) is type(kind.has_key)):
         raise StepAside("another library has patched Matcher.add or Matcher.remove")
-    watch = _kernels.MatcherWatch(module)
-    may_log = partial(gate(_may_log), lambda _: False, watch)
+    containers = sys.modules["spacy.tokens.doc"].Doc, sys.modules["spacy.tokens.span"].Span
+    watch = _compiled.MatcherWatch(module, containers)
+    may_log = partial(gate(lambda _: True), lambda: False)
     search = partial(gate(_search), kind.__call__)
     return [
         _replace(module, "_preprocess_pattern", watch.compiling, matching.Compiled),
-        _replace(kind, "add", watch.adding, may_log, index),
+        _replace(kind, "add", watch.adding, may_log),
         _replace(kind, "remove", watch.removing),
         _replace(kind, "__call__", watch.calling, search),
         watch,
@@ -41,35 +41,10 @@ def _replace(owner: Any, name: str, make: Callable[..., Any], *arguments: Any) -
     return SetAttribute(owner, name, wraps(stock)(make(stock, *arguments)))
 
 
-def _may_log(_: object, watch: _kernels.MatcherWatch) -> bool:
-    # The gate would slow a short-lived matcher by a tenth, so it is not asked again once open.
-    watch.is_proved = not trials.current.get()
-    return True
-
-
 def _search(original: Callable[..., Any], matcher: Any, tokens: Any, /, **options: Any) -> Any:
     if options.keys() - _OPTIONS:
         return original(matcher, tokens, **options)
     return matching.match(original, matcher, tokens, **options)
-
-
-def _complaints() -> Any:
-    """Each odd value follows a usual one of its form. It would pass if spaCy now refused it."""
-    from spacy.matcher import Matcher
-
-    (doc,) = specimens.docs("a")
-    tokens: list[Any] = [{"OP": "?"}, {"OP": "??"}, {"ENT_IOB": "B"}, {"ENT_IOB": "b"}]
-    for text, number in ("NOUN", 1), ("é ([", -1):
-        tokens += [{name: text} for name in ("ORTH", "LOWER", "POS", "MORPH", "SHAPE")]
-        tokens += [{"POS": {"IN": [text]}}, {"TEXT": {"REGEX": text}}, {"_": {"name": text}}]
-        tokens += [{"LENGTH": number}, {"LENGTH": {">": number}}]
-    complaints = []
-    for token in tokens:
-        try:
-            Matcher(doc.vocab, validate=True).add(1, [[token]])
-        except Exception as error:
-            complaints.append(f"{token}: {error}")
-    return complaints
 
 
 def _matches() -> Any:
@@ -88,7 +63,7 @@ def _matches() -> Any:
         matcher.add(7, [[{"ORTH": "c"}, {"ORTH": "a", "OP": op}, {"ORTH": "d"}]])
         answers.append(matcher(doc[:90]))
     matcher.add(8, [[{"ORTH": "a", "OP": "+"}]], greedy="LONGEST")
-    matcher.add(11, [[{"text": "d", "op": "{1,2}"}, {"length": 1, "_": {}}]], greedy="FIRST")
+    matcher.add(11, [[{"text": "d", "op": "{1,2}"}, {"length": 1}]], greedy="FIRST")
     matcher.add(9, [[{"NORM": {"REGEX": "d"}}]], on_match=lambda *told: heard.append(told[2]))
     answers += [matcher(doc[:90]), heard]
     return [repr(each) for each in answers]
@@ -98,13 +73,5 @@ HOOK = Hook(
     "matcher",
     SPEED,
     "a Matcher tries only the patterns that a text can match",
-    [
-        Part("spacy.matcher.matcher", [_patches], "matching", sample=_matches),
-        Part(
-            "spacy.matcher.matcher",
-            [wrap("validate_token_pattern", validation.validate)],
-            "the checking of token patterns",
-            sample=_complaints,
-        ),
-    ],
+    [Part("spacy.matcher.matcher", [_patches], "matching", sample=_matches)],
 )

@@ -1,8 +1,7 @@
-# What runs at every call and every change of a Matcher. In Python, it would slow a small one by a
-# third. hooks/speed/matcher.py puts these functions in place of spaCy's.
+# What runs at every call and every change of a Matcher. hooks/speed/matcher.py puts these functions
+# in place of spaCy's.
 
-cimport cython
-from cpython.object cimport PyObject_Call, PyObject_LengthHint
+from cpython.object cimport PyObject_Call
 
 import pickle
 
@@ -22,19 +21,18 @@ cdef class PatternLog(dict):
 
     cdef readonly dict patterns  # By number: the key, and the steps or their pickle.
     cdef readonly int64_t added, version  # The version is odd during a change.
-    cdef public int64_t work_left_to_spacy
+    cdef readonly Budget budget
     cdef public object index
     cdef dict numbers_by_key
     cdef list just_compiled
     cdef object installation
-    cdef int64_t searching_cost, indexing_cost
     cdef bint is_incomplete
 
     @staticmethod
-    cdef attach_to(matcher, installation, costs):
+    cdef attach_to(matcher, installation):
         cdef PatternLog log = PatternLog.__new__(PatternLog)
         log.patterns, log.numbers_by_key, log.installation = {}, {}, installation
-        log.searching_cost, log.indexing_cost = costs.SEARCHING_COST, costs.INDEXING_COST
+        log.budget = Budget()
         # Unless another thread came first. None can run between the test and the assignment.
         if is_unused(matcher):
             matcher._filter = log
@@ -64,19 +62,12 @@ cdef class PatternLog(dict):
             self.patterns[self.added] = key, steps
             self.numbers_by_key.setdefault(key, []).append(self.added)
             self.added += 1
-            self.work_left_to_spacy += self.indexing_cost  # A matcher may be used only once.
+        self.budget.count_patterns(len(patterns))
 
     cdef note_removed(self, key):
         for number in self.numbers_by_key.pop(key, ()):
             del self.patterns[number]
-            self.work_left_to_spacy = max(0, self.work_left_to_spacy - self.indexing_cost)
-
-    cdef bint is_worth_a_search(self, tokens) except -1:
-        cdef int64_t work = len(self.patterns) * <int64_t>PyObject_LengthHint(tokens, 0)
-        if work > self.searching_cost + self.work_left_to_spacy:
-            return True
-        self.work_left_to_spacy -= min(work, self.work_left_to_spacy)
-        return False
+            self.budget.count_patterns(-1)
 
 
 @cython.final
@@ -84,16 +75,15 @@ cdef class MatcherWatch:
     """One installation of the hook. An earlier one's log has missed what happened in between."""
 
     cdef bint is_on
-    cdef public bint is_proved
     # The log of each `add` that is under way. The address of its matcher's table of extensions is
     # the key, because spaCy tells the compiling function nothing more of the matcher.
     cdef dict logs_in_use
     cdef dict namespace
-    cdef object compile_pattern
-    cdef PatternCompiler compiler
+    cdef object compile_pattern, matcher_class, containers
 
-    def __init__(self, module):
-        self.logs_in_use, self.namespace, self.compiler = {}, vars(module), PatternCompiler(module)
+    def __init__(self, module, containers):
+        self.logs_in_use, self.namespace, self.matcher_class = {}, vars(module), module.Matcher
+        self.containers = containers
 
     def apply(self):
         self.is_on = True
@@ -101,8 +91,11 @@ cdef class MatcherWatch:
     def revert(self):
         self.is_on = False
 
+    cdef bint watches(self, tuple args) noexcept:
+        return self.is_on and len(args) > 0 and type(args[0]) is self.matcher_class
+
     cdef PatternLog log_of(self, tuple args):
-        filters = getattr(args[0], "_filter", None) if self.is_on and args else None
+        filters = args[0]._filter if self.watches(args) else None
         if type(filters) is not PatternLog:
             return None
         cdef PatternLog log = filters
@@ -123,23 +116,18 @@ cdef class MatcherWatch:
             if log is None or log.is_incomplete:
                 return PyObject_Call(stock, args, options)
             compiled = log.just_compiled
-            if len(args) == 5 and not options and self.compiler.knows(args[0]):
-                steps = self.compiler.steps_of(args)
-            else:
-                steps = PyObject_Call(stock, args, options)
+            steps = PyObject_Call(stock, args, options)
             compiled.append(steps)
             return steps
 
         self.compile_pattern = compile_pattern
         return compile_pattern
 
-    def adding(self, stock, may_log, costs):
+    def adding(self, stock, may_log):
         def add(*args, **options):
+            if self.watches(args) and is_unused(args[0]) and may_log():
+                PatternLog.attach_to(args[0], self)
             cdef PatternLog log = self.log_of(args)
-            if log is None and self.is_on and args and is_unused(args[0]):
-                if self.is_proved or may_log():
-                    PatternLog.attach_to(args[0], self, costs)
-                log = self.log_of(args)
             if log is None:
                 return PyObject_Call(stock, args, options)
             extensions, compiled = args[0]._extensions, []
@@ -180,9 +168,10 @@ cdef class MatcherWatch:
     def calling(self, stock, search):
         def call(*args, **options):
             cdef PatternLog log = self.log_of(args) if len(args) == 2 else None
-            if log is None or not log.is_worth_a_search(args[1]):
-                return PyObject_Call(stock, args, options)
-            return search(*args, **options)
+            if log is not None and type(args[1]) in self.containers:
+                if log.budget.allows_a_search(len(log.patterns), args[1]):
+                    return search(*args, **options)
+            return PyObject_Call(stock, args, options)
 
         return call
 
@@ -197,8 +186,7 @@ cdef bint may_change(steps) except -1:
 
 
 cdef bint is_unused(matcher) except -1:
-    filters = getattr(matcher, "_filter", None)
-    return type(filters) is dict and not filters
+    return type(matcher._filter) is dict and not matcher._filter
 
 
 cdef key_of(tuple args, dict options):

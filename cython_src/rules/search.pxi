@@ -2,6 +2,8 @@
 
 from re import Pattern
 
+ctypedef Py_ssize_t size
+
 cdef enum:
     MOST_KEY_PARTS = 3  # As in rules/anchors.py
 
@@ -9,12 +11,12 @@ cdef enum:
 def find_anchors(list shapes, list keyless, bytearray sieve, list attributes, tokens):
     """Each anchor in a Doc or a Span, as its end, its start, and its pattern's number and key."""
     cdef size count = len(tokens), width = len(attributes), start, offset, part, parts, reach
-    cdef Array text = readable(tokens.to_array(attributes), UINT64, "the attributes")
-    cdef uint64_t *rows = <uint64_t *>text.view.buf
+    cdef bytes text = attributes_of(tokens, attributes).astype("=u8", copy=False).tobytes()
+    cdef uint64_t *rows = <uint64_t *><char *>text
     cdef uint64_t slot, slots = len(sieve)
     cdef size step[MOST_KEY_PARTS]
     cdef dict table, columns = {name: column for column, name in enumerate(attributes)}
-    if text.count() != count * width or len(columns) != width or not slots or slots & (slots - 1):
+    if len(text) != 8 * count * width or len(columns) != width or not slots or slots & (slots - 1):
         raise ValueError("the attributes or the sieve have the wrong size")
     cdef list found = []
     strings = tokens.vocab.strings
@@ -36,6 +38,12 @@ def find_anchors(list shapes, list keyless, bytearray sieve, list attributes, to
                 if entries:
                     keep_those_that_hold(entries, rows, start, count, columns, strings, found)
     return found
+
+
+cdef attributes_of(tokens, list attributes):
+    if tokens.doc is not tokens and is_quicker_to_read_the_doc(tokens):
+        return tokens.doc.to_array(attributes)[tokens.start : tokens.end]
+    return tokens.to_array(attributes)
 
 
 cdef keep_those_that_hold(
