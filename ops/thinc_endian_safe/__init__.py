@@ -3,7 +3,7 @@
 The names in `__all__` are the whole public API. Every submodule is internal.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Big-endian hosts import this module whenever Python starts, so it imports nothing, not
 # even `typing`, until a name is used.

@@ -100,17 +100,16 @@ def test_asking_changes_no_state():
     assert state() == before
 
 
-def test_threads_that_ask_at_once_leave_thincs_counter_as_it_was():
-    before, all_inside = (thinc.Model.global_id, thinc.Model.global_id_lock), threading.Barrier(4)
+def test_threads_that_prove_at_once_leave_thincs_counter_as_it_was():
+    before, all_inside = thinc.Model.global_id, threading.Barrier(4)
 
-    def prove(_):
-        with model_ids.left_alone():
-            all_inside.wait()
-            return thinc.Linear().id
+    def build():
+        all_inside.wait()
+        return thinc.Linear().id
 
     with ThreadPoolExecutor(4) as pool:
-        assert len(set(pool.map(prove, range(40)))) == 40
-    assert (thinc.Model.global_id, thinc.Model.global_id_lock) == before
+        assert len(set(pool.map(model_ids.uncounted, [build] * 40))) == 40
+    assert thinc.Model.global_id == before
 
 
 def test_a_time_limit_that_falls_in_a_proof_is_the_callers_and_no_verdict(monkeypatch):

@@ -143,7 +143,7 @@ def test_the_parser_loop_steps_aside_for_an_earlier_wrapper():
 
 
 def test_every_patched_function_is_code_that_marshal_takes():
-    patches = [patch for patches in installer._applied.values() for patch in patches]
+    patches = [patch for proof in installer._proofs.values() for patch in proof.patches]
     functions = [patch._function for patch in patches if hasattr(patch, "_function")]
     functions += [function for patch in patches for function in getattr(patch, "new_code", ())]
     assert linear.forward in functions and layernorm.forward in functions

@@ -23,6 +23,8 @@ from thinc.backends import get_array_ops
 
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.check import cases
+from thinc_endian_safe.hooks import proof
+from thinc_endian_safe.hooks.model_ids import uncounted
 from thinc_endian_safe.rules import index
 
 from . import artifacts, checkpoints, handmade, references, similarities
@@ -236,10 +238,26 @@ def lemmatizer(folder):
 
 @symptom
 def rulers(folder):
-    nlp = cases.tiny_pipeline()
-    with mock.patch.object(_kernels, "embed", wraps=_kernels.embed) as embed:
-        nlp.add_pipe("entity_ruler").add_patterns([{"label": "BANK", "pattern": "Ada paid"}])
-    assert not embed.called
+    """Stock counts the patterns for every text."""
+    nlp = spacy.blank("en")
+    ruler = nlp.add_pipe("entity_ruler")
+    ruler.add_patterns([{"label": "BANK", "pattern": "Ada"}])
+    with mock.patch.object(type(ruler), "__len__", autospec=True, return_value=1) as count:
+        assert nlp("Ada paid").ents
+    assert not count.called
+
+
+@symptom
+def model_ids(folder):
+    before = thinc.Model.global_id
+    uncounted(thinc.Linear)
+    assert thinc.Model.global_id == before
+
+
+@symptom
+def early_proofs(folder):
+    spacy.blank("en")
+    assert not proof.unproved
 
 
 # Stock's bits are wrong for these three only if GCC compiled NumPy and Thinc with default flags,

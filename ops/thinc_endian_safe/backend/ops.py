@@ -4,7 +4,6 @@ The kernels are for float32. A call with other types goes on to NumpyOps.
 """
 
 import functools
-import itertools
 import logging
 import platform
 import warnings
@@ -23,9 +22,9 @@ from .copying import copy_plainly
 from .sums import Axis
 
 _shared_cblas = functools.cache(_kernels.cblas)
-_instances = itertools.count()
 
 
+@functools.cache  # If it is cut short, the next instance runs it again.
 def _on_first_use() -> None:
     logging.getLogger("thinc_endian_safe").info(
         "thinc-endian-safe %s is selected on %s, with the %s kernels",
@@ -43,7 +42,7 @@ def _on_first_use() -> None:
 
 @functools.cache
 def upstream_changes() -> list[str]:
-    return replaced.upstream_changes(EndianSafeOps())
+    return trials.trying(upstream_changes, lambda: replaced.upstream_changes(EndianSafeOps()))
 
 
 class EndianSafeOps(CoercingOps):
@@ -58,7 +57,7 @@ class EndianSafeOps(CoercingOps):
         self, device_type: str = "cpu", device_id: int = -1, *, use_blis: bool = True
     ) -> None:
         super().__init__(device_type, device_id, use_blis=use_blis)
-        if not next(_instances):
+        if not trials.current.get():
             _on_first_use()
 
     def asarray(self, data: Any, dtype: DTypeLike | None = None) -> Array:

@@ -4,7 +4,9 @@ Along the axis that is innermost in memory NumPy sums pairwise, and that is what
 s390x. Along any other it adds whole rows one by one, which is the same everywhere.
 """
 
+from collections import Counter
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import numpy
@@ -12,6 +14,14 @@ import numpy
 from .. import _kernels
 
 Axis = int | tuple[int, ...] | None
+
+# A proof counts here the rerouted calls that we have answered.
+tally: ContextVar[Counter[str] | None] = ContextVar("tally", default=None)
+
+
+def count(name: str) -> None:
+    if (counts := tally.get()) is not None:
+        counts[name] += 1
 
 
 def total(array: Any, axis: Axis = None, keepdims: bool = False) -> Any:
@@ -44,8 +54,8 @@ def _over_several(array: Any, axes: tuple[int, ...]) -> Any:
 
 
 def mean(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
-    count = array.size if axis is None else array.shape[axis]
-    return (total(array, axis, keepdims).astype("d") / count).astype("f")
+    size = array.size if axis is None else array.shape[axis]
+    return (total(array, axis, keepdims).astype("d") / size).astype("f")
 
 
 def variance(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
@@ -81,5 +91,6 @@ def call_in_fixed_order(reduce: Any, *args: Any, **kwargs: Any) -> Any:
         and options.keys() <= {"axis", "keepdims"}
         and isinstance(options.get("axis"), (int, type(None)))
     ):
+        count("sum" if name == "reduce" else name)
         return _REPLACEMENTS[name](array, **options)
     return reduce(*args, **kwargs)

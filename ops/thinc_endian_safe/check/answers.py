@@ -10,7 +10,7 @@ from thinc.backends import get_current_ops
 from ..hooks import model_ids
 from ..hooks.byte_order import docbin, kb, tables
 from ..inference import parser_steps
-from ..patching.trials import described
+from ..patching import trials
 from . import cases, transformer_case
 from .reports import CaseRow
 
@@ -36,9 +36,8 @@ def run() -> list[CaseRow]:
 def parser_scores() -> str:
     """From the compiled loop, wherever that is what production runs."""
     nlp, heard = cases.tiny_pipeline(), []
-    with parser_steps.listening(lambda name, doc, scores: heard.append(scores)):
-        for text in cases.TEXTS:
-            nlp(text)
+    for text in cases.TEXTS:
+        trials.with_value(parser_steps.listener, lambda *told: heard.append(told[2]), nlp, text)
     return cases.digest(*heard) if heard else cases.parser_scores()
 
 
@@ -65,8 +64,7 @@ def _file_row(name: str, is_right: Callable[[], bool]) -> CaseRow:
 
 def _row(name: str, find_problem: Callable[[], str | None]) -> CaseRow:
     try:
-        with model_ids.left_alone():
-            problem = find_problem()
+        problem = model_ids.uncounted(find_problem)
     except Exception as error:  # A crash is one of the faults being looked for.
-        problem = described(error)
+        problem = trials.described(error)
     return {"name": name, "ok": problem is None, "problem": problem}

@@ -38,6 +38,7 @@ def run() -> CheckReport:
     hooks_are_in = not any(status.state == "failed" for status in statuses)
     return {
         **selected,
+        "settings": host.settings_in_force(),
         "tested_backend": tested["backend"],
         "kernel": tested["kernel"],
         "hooks": hook_rows(statuses),

@@ -58,7 +58,6 @@ def describe() -> Host:
         "byte_order": sys.byteorder,
         "versions": versions(),
         "source_digest": source_digest(),
-        "setting": settings.mode(),
         "backend": backend,
         "kernel": kernel,
         "cpu": cpu(_read("/proc/cpuinfo")),

@@ -13,7 +13,6 @@ class Host(TypedDict):
     byte_order: str
     versions: dict[str, str | None]
     source_digest: str | None  # None where only byte code is installed.
-    setting: str
     backend: str
     kernel: str | None
     cpu: str
@@ -47,6 +46,7 @@ class ProcessStatus(Report):
 
 
 class CheckReport(Report, Host):
+    settings: dict[str, Any]
     tested_backend: str
     hooks: list[HookRow]
     upstream_changes: list[str]

@@ -1,7 +1,10 @@
 """The `endian-safe` command. This package parses arguments and prints; the work is elsewhere."""
 
+from typing import Annotated
+
 import typer
 
+from .. import __version__
 from . import audit, check, files
 
 app = typer.Typer(
@@ -13,6 +16,20 @@ app = typer.Typer(
 )
 for command in (check.check, audit.record, audit.verify, files.inspect, files.convert):
     app.command()(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"thinc-endian-safe {__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+
+
+@app.callback()
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
+    pass
 
 
 def main() -> None:

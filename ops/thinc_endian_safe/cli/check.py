@@ -43,7 +43,7 @@ def _show(report: CheckReport) -> None:
             ("Host", f"{report['machine']}, {report['byte_order']}-endian"),
             ("Versions", ", ".join(versions)),
             ("Source digest", report["source_digest"] or "unknown: no source is installed"),
-            ("Selected backend", f"{report['backend']} (setting: {report['setting']})"),
+            ("Selected backend", f"{report['backend']} (setting: {report['settings']['mode']})"),
             ("Checked backend", report["tested_backend"]),
             ("Kernel", report["kernel"] or "none"),
         ]

@@ -19,12 +19,12 @@ def unwinding_on_sigterm() -> Iterator[Callable[[], None]]:
     if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield lambda: None
         return
-    received, may_raise, process = False, True, os.getpid()
+    received, may_raise, is_over, process = False, True, False, os.getpid()
 
     def handle(number: int, frame: Any) -> None:
         nonlocal received
         received = True
-        if os.getpid() != process:  # A forked child has nothing of its own to clean up.
+        if is_over or os.getpid() != process:  # A forked child has nothing of its own to clean up.
             die()
         if may_raise:
             defer()
@@ -38,11 +38,11 @@ def unwinding_on_sigterm() -> Iterator[Callable[[], None]]:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.raise_signal(signal.SIGTERM)
 
-    signal.signal(signal.SIGTERM, handle)
     try:
+        signal.signal(signal.SIGTERM, handle)
         yield defer
     finally:
-        defer()
+        is_over = True  # Before any call, in which an interrupt could leave the handler in place.
         if received:
             die()
         elif signal.getsignal(signal.SIGTERM) is handle:

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..patching.patches import JointPlan, Plan
+from ..patching.patches import Plan
 
 BYTE_ORDER = "byte order"
 ARITHMETIC = "arithmetic"
@@ -20,19 +20,21 @@ THREADS = "threads"
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """The patches for one operation, and what proves them before that operation first runs.
+    """The patches for one operation, and the evidence that they are right.
 
     Both kinds of proof go through upstream's public names. They may import, but may not draw
     random numbers or warn.
     """
 
     module: str
-    plans: Sequence[Plan | JointPlan] = ()
+    plans: Sequence[Plan] = ()
     operation: str = ""  # For messages.
     # Whether the operation gives the right result. Any exception means no.
     known_answer: Callable[[], bool] | None = None
     # Where we replace upstream's arithmetic: results that it must give with and without us.
     sample: Callable[[], Any] | None = None
+    # Where we reroute upstream's calls: each one that the sample must send through our arithmetic.
+    rerouted: str = ""
     # For a module that cannot be imported without help. Unlike a plan, this may import.
     while_importing: Callable[[Any], AbstractContextManager[None]] | None = None
 

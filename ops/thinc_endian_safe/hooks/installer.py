@@ -1,19 +1,21 @@
 """Installs, lists and removes the hooks."""
 
 import contextlib
+import os
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import Literal, NamedTuple
 
 from .. import settings
 from ..patching import import_watch
-from ..patching.patches import Patch
-from ..patching.trials import described
+from ..patching.patches import Patch, Plan
+from ..patching.trials import fault_of
 from . import PATCHED_PACKAGES
 from .hook import BYTE_ORDER, Hook, Part, StepAside
-from .proof import Proof
+from .proof import Proof, unproved
 from .registry import HOOKS
 
 State = Literal[
@@ -47,9 +49,12 @@ _HELPS_TO_IMPORT = [(hook, part) for hook in HOOKS for part in hook.parts if par
 
 # Nothing is imported or proved under this lock: a thread that is importing may be waiting for it.
 _lock = threading.RLock()
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
 _is_installed = False
-_applied: dict[Part, list[Patch]] = {}
-_proofs: dict[Part, Proof] = {}
+_proofs: dict[Part, Proof] = {}  # In the order of their patches.
+_applied: set[Part] = set()  # Any other part's patches were cut short, and go in anew.
 
 
 def install() -> None:
@@ -72,11 +77,8 @@ def uninstall(keep_proofs: bool = False) -> None:
     with _lock:
         _is_installed = False
         import_watch.stop()
-        while _applied:
-            _revert(_applied.popitem()[1])
-        for part, proof in list(_proofs.items()):
-            if not (keep_proofs and proof.has_held):
-                del _proofs[part]
+        for proof in reversed(list(_proofs.values())):
+            _remove(proof, keep_proofs and proof.has_held)
 
 
 def is_installed() -> bool:
@@ -84,7 +86,7 @@ def is_installed() -> bool:
 
 
 def status() -> list[Status]:
-    """It proves each part that is in and has not yet been used."""
+    """It proves each part that is in and is not yet proved."""
     return [_status(hook) for hook in HOOKS]
 
 
@@ -120,9 +122,8 @@ def _run_module(module: ModuleType, run: Callable[[], None]) -> None:
 
 def _on_import(module: str) -> None:
     with _lock:  # A module that is reloaded has new functions and classes to patch and to prove.
-        for part in [part for part in reversed(_proofs) if part.module == module]:
-            _revert(_applied.pop(part, []))
-            del _proofs[part]
+        for proof in [each for each in reversed(_proofs.values()) if each.part.module == module]:
+            _remove(proof)
     _apply_those_ready()
 
 
@@ -146,22 +147,37 @@ def _apply(hook: Hook, part: Part) -> Proof | None:
     with _lock:
         if not _is_installed or part in _applied or not import_watch.is_imported(part.module):
             return None
-        proof = _proofs[part] = _proofs.get(part) or Proof(hook, part)
-        done = _applied[part] = []
+        proof = _proofs.get(part) or Proof(hook, part)
+        _remove(proof)
+        _proofs[part] = proof
         for plan in part.plans:
-            try:
-                planned = plan(sys.modules[part.module], proof.gate)
-                for patch in planned if isinstance(planned, list) else [planned]:
-                    patch.apply()
-                    done.append(patch)
-            except Exception as error:  # Upstream can have changed in any way.
-                proof.unpatched = str(error) if isinstance(error, StepAside) else described(error)
+            fault = fault_of(partial(_carry_out, plan, proof, len(proof.patches)))
+            proof.unpatched = fault.removeprefix(f"{StepAside.__name__}: ") or proof.unpatched
         # What is left of a byte-order part stays in, to refuse its operation if need be.
         if proof.unpatched and hook.group != BYTE_ORDER:
-            _revert(done)
-        return proof if proof.unpatched and not done else None
+            _revert(proof.patches)
+        unproved[proof] = None
+        _applied.add(part)
+        return proof if proof.unpatched and not proof.patches else None
 
 
-def _revert(patches: list[Patch]) -> None:
-    while patches:
-        patches.pop().revert()
+def _carry_out(plan: Plan, proof: Proof, earlier_patches: int) -> None:
+    _revert(proof.patches, earlier_patches)  # What a first try left.
+    planned = plan(sys.modules[proof.part.module], proof.gate)
+    for patch in planned if isinstance(planned, list) else [planned]:
+        proof.patches.append(patch)
+        patch.apply()
+
+
+def _remove(proof: Proof, keep_verdict: bool = False) -> None:
+    _applied.discard(proof.part)
+    unproved.pop(proof, None)
+    _revert(proof.patches)
+    if not keep_verdict:
+        _proofs.pop(proof.part, None)
+
+
+def _revert(patches: list[Patch], keep: int = 0) -> None:
+    while len(patches) > keep:
+        patches[-1].revert()
+        patches.pop()

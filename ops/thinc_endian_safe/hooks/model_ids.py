@@ -1,59 +1,43 @@
-"""Keeps the models that a proof builds out of Thinc's count.
+"""Keeps the layers that a proof builds out of Thinc's count, and away from its lock.
 
 A layer's id seeds its hashes unless it is given a seed. So an id that a proof took would change
 what the program trains afterwards.
 """
 
-import contextlib
 import itertools
-import sys
-import threading
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import nullcontext
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
-from ..patching.patches import SetAttribute
+from ..patching import trials
+from ..patching.functions import Overlay, copy_function, redirect
+from .hook import ARITHMETIC, Hook, Part
 
-_spare_ids = itertools.count(2**30)
-_is_proving = ContextVar("is_proving", default=False)
-_changing = threading.Lock()
-_patches: list[SetAttribute] = []  # The one patch, once for each proof that is under way.
+_FIRST_SPARE = 2**30
+_spare_ids = itertools.count(_FIRST_SPARE)
+_is_uncounted = ContextVar("is_uncounted", default=False)
 
-
-class _Lending:
-    """Stands in for the lock around the counter, and lends a proof another counter."""
-
-    def __init__(self, model: Any) -> None:
-        self._model, self._lock = model, model.global_id_lock
-
-    def __enter__(self) -> None:
-        self._lock.__enter__()
-        if _is_proving.get():
-            self._count, self._model.global_id = self._model.global_id, next(_spare_ids)
-
-    def __exit__(self, *exception: Any) -> None:
-        if _is_proving.get():
-            self._model.global_id = self._count
-        self._lock.__exit__(*exception)
+uncounted = partial(trials.with_value, _is_uncounted, True)  # It calls a function.
 
 
-@contextlib.contextmanager
-def left_alone() -> Iterator[None]:
-    model = getattr(sys.modules.get("thinc.model"), "Model", None)
-    if not hasattr(model, "global_id_lock"):
-        yield
-        return
-    with _changing:
-        patch = _patches[0] if _patches else SetAttribute(model, "global_id_lock", _Lending(model))
-        if not _patches:
-            patch.apply()
-        _patches.append(patch)
-    token = _is_proving.set(True)
-    try:
-        yield
-    finally:
-        _is_proving.reset(token)
-        with _changing:
-            _patches.pop()
-            if not _patches:
-                patch.revert()
+def _init(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+    if _is_uncounted.get():
+        counter = {"global_id": next(_spare_ids), "global_id_lock": nullcontext()}
+        original = copy_function(original, Model=Overlay(original.__globals__["Model"], **counter))
+    original(*args, **kwargs)
+
+
+def _takes_a_spare_id() -> bool:
+    from thinc.model import Model
+
+    return Model("known", _takes_a_spare_id).id > _FIRST_SPARE
+
+
+HOOK = Hook(
+    "model_ids",
+    ARITHMETIC,
+    "the layers that proofs build take no id from the program's",
+    [Part("thinc.model", [redirect("Model.__init__", _init)], "numbering", _takes_a_spare_id)],
+)

@@ -1,20 +1,23 @@
-"""Decides by behaviour whether a part of a hook runs, when its operation is first called.
+"""Decides by behaviour whether a part of a hook runs.
 
-Nothing is locked. Threads that meet an unproved part each prove it, and reach the same verdict.
+Nothing is locked, and a verdict is kept in one assignment. So threads that meet an unproved part
+each prove it, and a proof that is cut short leaves no trace.
 """
 
 import warnings
+from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy
 
 from .. import settings
-from ..backend import samples
+from ..backend import samples, sums
 from ..byteorder import IS_BIG_ENDIAN
 from ..errors import ByteOrderError
-from ..patching import trials
-from ..patching.patches import Wrapper
+from ..patching import import_watch, trials
+from ..patching.patches import Patch, Wrapper
 from . import model_ids
 from .hook import BYTE_ORDER, SPEED, CannotAsk, Hook, Part
 
@@ -22,25 +25,40 @@ from .hook import BYTE_ORDER, SPEED, CannotAsk, Hook, Part
 class Verdict(NamedTuple):
     state: Literal["on", "stood down", "changed", "failed"]
     reason: str = ""
+    shortage: Exception | None = None  # Such a verdict is not kept.
 
 
 ON = Verdict("on")
 REMEDY = "Upgrade thinc-endian-safe, or go back to versions that pass `endian-safe check`."
 
+unproved: dict["Proof", None] = {}  # Of the parts that are in.
+
+
+def prove_all() -> None:
+    for proof in list(unproved):
+        # A proof needs the rest of its library, which a model built at import would not wait for.
+        if import_watch.is_imported(proof.part.module.partition(".")[0]):
+            verdict = proof.verdict()
+            if not verdict.shortage:
+                if verdict.state in ("changed", "failed") and not proof.has_gate:
+                    proof.warn(verdict.reason)
+                unproved.pop(proof, None)
+
 
 class Proof:
     def __init__(self, hook: Hook, part: Part) -> None:
         self.hook, self.part = hook, part
+        self.patches: list[Patch] = []
         self.unpatched = ""  # Why a patch could not go in.
+        self.has_gate = self._has_warned = False
         self._verdict: Verdict | None = None
-        self._has_warned = False
 
     @property
     def has_held(self) -> bool:
         return self._verdict is not None and self._verdict.state in ("on", "stood down")
 
     def gate(self, wrapper: Wrapper) -> Wrapper:
-        name = self.hook.name
+        name, self.has_gate = self.hook.name, True
 
         def gated(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
             trial = trials.current.get()
@@ -50,10 +68,10 @@ class Proof:
                 return wrapper(original, *args, **kwargs)
             if verdict.state == "stood down":
                 # The hook's other parts must not mend a second time what this one calls.
-                with trials.trying(name):
-                    return original(*args, **kwargs)
+                return trials.trying(name, original, *args, **kwargs)
+            if verdict.shortage and self.hook.decides_answers:
+                raise verdict.shortage
             if self.hook.group == BYTE_ORDER and IS_BIG_ENDIAN:
-                self._verdict = None  # The cause may pass, such as a lack of memory.
                 raise ByteOrderError(
                     f"thinc-endian-safe refuses what it cannot make right on this big-endian host: "
                     f"{verdict.reason}. {REMEDY} Or accept the risk with "
@@ -65,10 +83,19 @@ class Proof:
         return gated
 
     def verdict(self) -> Verdict:
-        if (verdict := self._verdict) is None:
-            with model_ids.left_alone(), numpy.errstate(all="ignore"):
-                verdict = self._verdict = self._judge()
-        return verdict
+        if self._verdict is None:
+            # A hook that the caller does without is no part of the evidence.
+            trial = frozenset(each for each in trials.current.get() if isinstance(each, Proof))
+            try:
+                self._verdict = model_ids.uncounted(
+                    trials.with_value, trials.current, trial | {self}, self._judge
+                )
+            except Exception as error:
+                if not trials.is_shortage(error):
+                    raise
+                reason = f"{self.part.operation} could not be tried ({trials.described(error)})"
+                return Verdict("failed", reason, error)
+        return self._verdict
 
     def warn(self, reason: str) -> None:
         if self.hook.decides_answers and not self._has_warned:
@@ -82,36 +109,43 @@ class Proof:
 
     def _judge(self) -> Verdict:
         part = self.part
+        is_mend = self.hook.group == BYTE_ORDER and part.known_answer is not None
+        if self.unpatched and not is_mend:
+            return Verdict("failed", self.unpatched)
         try:
-            if self.hook.group == BYTE_ORDER and part.known_answer:
-                if not self._wrong_answer(self.hook.name):
-                    return Verdict("stood down", part.operation)
-                if problem := self._wrong_answer(self):
-                    causes = "; ".join(filter(None, [problem, self.unpatched]))
-                    reason = f"{part.operation} is wrong with and without the hook ({causes})"
-                    return Verdict("failed", reason)
-                return ON
+            if is_mend and not _fault_of(self._is_right_alone, "it is wrong"):
+                return Verdict("stood down", part.operation)
+            wrong = "it does not give its known answer"
+            if part.known_answer and (fault := _fault_of(part.known_answer, wrong)):
+                trouble = "is wrong with and without the hook" if is_mend else "does not work"
+                causes = "; ".join(filter(None, [fault, self.unpatched]))
+                return Verdict("failed", f"{part.operation} {trouble} ({causes})")
         except CannotAsk:
             return Verdict("failed", self.unpatched) if self.unpatched else ON
-        if self.unpatched:
-            return Verdict("failed", self.unpatched)
-        if part.known_answer and (problem := self._wrong_answer(self)):
-            return Verdict("failed", f"{part.operation} does not work ({problem})")
-        if part.sample and (problem := self._disagreement(part.sample)):
-            return Verdict("changed", f"upstream has changed {part.operation} ({problem})")
-        return ON
+        fault = ""
+        if part.sample and self.has_gate:
+            fault = _fault_of(partial(self._agrees, part.sample), "it computes something else")
+        if part.sample and part.rerouted and not fault:
+            fault = _fault_of(partial(self._is_rerouted, part.sample), "it computes out of reach")
+        reason = f"upstream has changed {part.operation} ({fault})"
+        return Verdict("changed", reason) if fault else ON
 
-    def _wrong_answer(self, trial: object) -> str:
+    def _is_right_alone(self) -> bool:
         assert self.part.known_answer
-        with trials.trying(trial):
-            return trials.fault_of(self.part.known_answer, "it does not give its known answer")
+        try:
+            return trials.trying(self.hook.name, self.part.known_answer)
+        except MemoryError:  # It has misread a count.
+            return False
 
-    def _disagreement(self, sample: Callable[[], Any]) -> str:
-        def agree() -> bool:
-            with trials.trying(self.hook.name):
-                theirs = sample()
-            with trials.trying(self):
-                ours = sample()
-            return samples.agree(theirs, ours, 0 if self.hook.group == SPEED else samples.TOLERANCE)
+    def _agrees(self, sample: Callable[[], Any]) -> bool:
+        tolerance = 0 if self.hook.group == SPEED else samples.TOLERANCE
+        return samples.agree(trials.trying(self.hook.name, sample), sample(), tolerance)
 
-        return trials.fault_of(agree, "it computes something else")
+    def _is_rerouted(self, sample: Callable[[], Any]) -> bool:
+        trials.with_value(sums.tally, tally := Counter[str](), sample)
+        return tally >= Counter(self.part.rerouted.split())
+
+
+def _fault_of(is_right: Callable[[], bool], if_wrong: str) -> str:
+    with numpy.errstate(all="ignore"):
+        return trials.fault_of(is_right, if_wrong)

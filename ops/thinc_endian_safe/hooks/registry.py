@@ -1,6 +1,6 @@
 """Every hook, in the order in which `check` lists them."""
 
-from . import parser_labels
+from . import early_proofs, model_ids, parser_labels
 from .arithmetic import (
     component_sums,
     cpu_ops,
@@ -47,6 +47,7 @@ HOOKS = (
     pkuseg.HOOK,
     pymorphy.HOOK,
     japanese.HOOK,
+    model_ids.HOOK,
     pickled_ops.HOOK,
     selection.HOOK,
     cpu_ops.HOOK,
@@ -64,4 +65,5 @@ HOOKS = (
     lemmatizer.HOOK,
     rulers.HOOK,
     parser_labels.HOOK,  # After parser_loop, so that its wrapper is the outer one.
+    early_proofs.HOOK,
 )

@@ -1,5 +1,7 @@
 """What the hooks' known answers and samples are made of."""
 
+import copyreg
+import io
 import pickle
 from collections.abc import Callable
 from typing import Any
@@ -15,11 +17,12 @@ _NUMBERS = [[1.5, -2.25], [3.125, 1000.0]]
 
 # The dimensions of each parameter. Thinc's initialisers would draw random numbers.
 _SHAPES = {
-    "hashembed": {"E": "nV nO"},
+    "": {"W": "nO nI", "b": "nO", "E": "nV nO", "Q": "nO"},  # For any other kind of layer.
+    "cauchy_similarity": {"W": "nI"},
     "layernorm": {"G": "nI", "b": "nI"},
-    "linear": {"W": "nO nI", "b": "nO"},
     "maxout": {"W": "nO nP nI", "b": "nO nP"},
     "precomputable_affine": {"W": "nF nO nP nI", "b": "nO nP", "pad": "1 nF nO nP"},
+    "sparse_linear": {"W": "length", "b": "nO"},
     "static_vectors": {"W": "nO nM"},
 }
 
@@ -37,12 +40,23 @@ def are_little(array: Any) -> bool:
     return array.dtype.str == "<f4" and array.tolist() == _NUMBERS
 
 
-def cross_in_a_pickle(hook: str, hold: Callable[[Any], Any], take: Callable[[Any], Any]) -> bool:
+def cross_in_a_pickle(
+    hook: str,
+    hold: Callable[[Any], Any],
+    take: Callable[[Any], Any],
+    reduce: Callable[[Any], Any] = lambda holder: holder.__reduce_ex__(5),
+) -> bool:
     """Whether an object that holds an array is pickled little-endian, and unpickled native."""
-    with trials.trying(hook):
-        from_elsewhere = pickle.dumps(hold(numbers()), 5)
-    from_here = pickle.dumps(hold(numbers().astype("f")), 5)
-    is_little = numbers("little").tobytes() in from_here
+
+    def pickled(array: Any) -> bytes:
+        holder, pickler = hold(array), pickle.Pickler(file := io.BytesIO(), 5)
+        # In upstream's own way, though another library may have registered another.
+        pickler.dispatch_table = {**copyreg.dispatch_table, type(holder): reduce}
+        pickler.dump(holder)
+        return file.getvalue()
+
+    from_elsewhere = trials.trying(hook, pickled, numbers())
+    is_little = numbers("little").tobytes() in pickled(numbers().astype("f"))
     return is_little and are_native(take(pickle.loads(from_elsewhere)))
 
 
@@ -51,13 +65,21 @@ def ready(model: Any, **missing_dims: int) -> Any:
     ops = backend.EndianSafeOps()
     for place, layer in enumerate(model.walk()):
         layer.ops = ops
-        for name, dims in _SHAPES.get(layer.name, {}).items():
+        for name in layer.param_names:
+            dims = _SHAPES.get(layer.name, _SHAPES[""])[name]
             for dim in dims.split():
                 if layer.has_dim(dim) is None:
                     layer.set_dim(dim, missing_dims[dim])
             shape = [1 if dim == "1" else layer.get_dim(dim) for dim in dims.split()]
             layer.set_param(name, numpy.roll(wave(*shape), place))
     return model
+
+
+def predicting(scores: Any) -> Any:
+    """A component's model, which gives these scores for any input."""
+    from thinc.model import Model
+
+    return ready(Model("known", lambda model, X, is_train: (scores, lambda dY: X)))
 
 
 def docs(*texts: str) -> list[Any]:

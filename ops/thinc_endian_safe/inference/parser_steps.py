@@ -4,8 +4,7 @@ spaCy's loop releases the GIL, and its state methods then take it back about a t
 per word, only to look for an exception. With the GIL held, each of those is a counter increment.
 """
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
 from types import SimpleNamespace
@@ -19,22 +18,13 @@ from . import recognition
 
 # It is told a component's name, a Doc, and the scores of each step that the loop took for it.
 Listener = Callable[[str, Any, Any], None]
-_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
-@contextlib.contextmanager
-def listening(listener: Listener) -> Iterator[None]:
-    """Other threads are not heard."""
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
-
-
-def can_run(model: Any) -> bool:
-    is_ours = isinstance(model.ops, backend.EndianSafeOps)
-    return is_ours and recognition.kind_of_function(model._func) == "parser_model"
+def can_run(parser: Any) -> bool:
+    is_own = recognition.is_spacys_own(parser) and recognition.is_spacys_own(parser.moves)
+    is_ours = is_own and isinstance(parser.model.ops, backend.EndianSafeOps)
+    return is_ours and recognition.kind_of_function(parser.model._func) == "parser_model"
 
 
 def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
@@ -51,8 +41,8 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     step = SimpleNamespace(state2vec=SimpleNamespace(nF=features.shape[1]))
     advance = _advancing(parser)
     unseen = list(parser.model.attrs["unseen_classes"] or ())
-    listener = _listener.get()
-    log = _ScoreLog(states, advance) if listener and not trials.current.get() else None
+    tell = listener.get()
+    log = _ScoreLog(states, advance) if tell and not trials.current.get() else None
     _kernels.parse(
         [state for state in states if not state.is_final()],
         partial(ParserStepModel.get_token_ids, step),
@@ -63,9 +53,9 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
         upper.get_param("b") if has_upper else None,
         unseen,
     )
-    if listener and log:
+    if tell and log:
         for doc, scores in zip(docs, log.by_state(unseen)):
-            listener(parser.name, doc, scores)
+            tell(parser.name, doc, scores)
     return states
 
 

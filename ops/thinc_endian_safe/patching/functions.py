@@ -11,12 +11,22 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .patches import Plan, Wrapper, call_through
+from .patches import Gate, Patch, Plan, SetAttribute, Wrapper, call_through
 
 
 def redirect(path: str, wrapper: Wrapper = call_through) -> Plan:
     """As `wrap`, for a function that others hold or pickle."""
-    return lambda module, gate: Redirect(defined_in(module, path), gate(wrapper))
+
+    def plan(module: ModuleType, gate: Gate) -> list[Patch]:
+        patches: list[Patch] = [Redirect(function := defined_in(module, path), gate(wrapper))]
+        # dill before 0.3.8 takes thinc.layers.chain for the function of that name. Unless it finds
+        # `forward` there too, it pickles our code in place of the name.
+        namesake = vars(module).get(module.__name__.rpartition(".")[2])
+        if type(namesake) is FunctionType:
+            patches.append(SetAttribute(namesake, path, function))
+        return patches
+
+    return plan
 
 
 def defined_in(module: ModuleType, qualname: str) -> FunctionType:
@@ -53,24 +63,21 @@ class Redirect:
     def __init__(self, function: FunctionType, wrapper: Callable[..., Any]) -> None:
         if function.__closure__:
             raise TypeError(f"{function.__qualname__} is not a plain Python function")
-        self._function, self._wrapper = function, wrapper
+        self._function, self._original, self._wrapper = function, copy_function(function), wrapper
 
     def apply(self) -> None:
-        function = self._function
-        self._original = original = copy_function(function)
-        self._target = functools.partial(self._wrapper, original)
+        function, original = self._function, self._original
         # The old defaults stay, so that another thread can call it between any two of these.
-        function.__kwdefaults__ = self._defaults(self._target)
+        function.__kwdefaults__ = self._defaults(functools.partial(self._wrapper, original))
         # Thinc's data validation reads the signature.
         vars(function)["__wrapped__"] = original
         function.__code__ = _trampoline.__code__
 
     def revert(self) -> None:
         function, original = self._function, self._original
-        if function.__code__ is _trampoline.__code__:
-            function.__code__ = original.__code__
-            function.__kwdefaults__ = original.__kwdefaults__
-            del vars(function)["__wrapped__"]
+        if function.__code__ in (_trampoline.__code__, original.__code__):
+            function.__code__, function.__kwdefaults__ = original.__code__, original.__kwdefaults__
+            vars(function).pop("__wrapped__", None)
         else:  # Someone has built on our code since.
             function.__kwdefaults__ = self._defaults(original)
 

@@ -11,11 +11,15 @@ import functools
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from .._kernels import set_class_attribute
+
 _ABSENT = object()
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 
 
 class Patch(Protocol):
+    """Either method can be cut short, so `revert` undoes as much as is there."""
+
     def apply(self) -> None: ...
 
     def revert(self) -> None: ...
@@ -23,8 +27,7 @@ class Patch(Protocol):
 
 Wrapper = Callable[..., Any]  # It gets the original, and then the original's arguments.
 Gate = Callable[[Wrapper], Wrapper]
-Plan = Callable[[Any, Gate], Patch]
-JointPlan = Callable[[Any, Gate], list[Patch]]  # For patches that share something.
+Plan = Callable[[Any, Gate], Patch | list[Patch]]
 
 
 def call_through(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -37,12 +40,11 @@ class SetEntry:
 
     def __init__(self, entries: Any, key: Any, value: Any) -> None:
         self._entries, self._key, self.value = entries, key, value
-        self.is_applied = False
+        self._previous, self.is_applied = entries.get(key, _ABSENT), False
 
     def apply(self) -> None:
-        self._previous = self._entries.get(self._key, _ABSENT)
-        self._store(self.value)
         self.is_applied = True
+        self._store(self.value)
 
     def revert(self) -> None:
         self.is_applied = False
@@ -70,8 +72,6 @@ class SetAttribute(SetEntry):
         elif not (isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE):
             setattr(owner, name, value)
         else:
-            from .._kernels import set_class_attribute
-
             set_class_attribute(owner, name, value)
 
 

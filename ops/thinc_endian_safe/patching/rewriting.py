@@ -48,10 +48,9 @@ class _StandIn(tuple[Router, Any]):
 
 class _SwapCode:
     def __init__(self, new_code: dict[FunctionType, CodeType]) -> None:
-        self.new_code = new_code
+        self.new_code, self._previous = new_code, {each: each.__code__ for each in new_code}
 
     def apply(self) -> None:
-        self._previous = {function: function.__code__ for function in self.new_code}
         for function, code in self.new_code.items():
             function.__code__ = code
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy
 
 from ...inference import parser_steps
+from ...patching import trials
 from ..comparing import judge
 from ..record import annotations
 from ..record.recordfile import Frame
@@ -25,8 +26,9 @@ class Runner:
         """If it fails, `taps` has its calls as far as it got."""
         self.taps.start(sampled)
         heard: list[tuple[str, Any, Any]] = []
-        with parser_steps.listening(lambda *scores_of_a_doc: heard.append(scores_of_a_doc)):
-            docs = list(self._pipe(texts))
+        docs = trials.with_value(
+            parser_steps.listener, lambda *told: heard.append(told), lambda: list(self._pipe(texts))
+        )
         documents = [
             {
                 "text": text,

@@ -6,14 +6,17 @@ from typing import Any
 from ... import backend, settings
 from ...patching.functions import redirect
 from ...patching.patches import wrap
+from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
+
+_LEGACY_PARSER = "spacy_legacy.architectures.parser"
 
 
 def _our_ops() -> Any:
     """The backend, unless it is not in use or the caller has asked for plain NumPy."""
     import thinc.backends
 
-    current = thinc.backends.get_current_ops()
+    current = thinc.backends.context_ops.get()  # In a new thread, `get_current_ops` imports.
     if isinstance(current, backend.EndianSafeOps):
         return current
     if settings.backend_selected() and type(current) is not thinc.backends.NumpyOps:
@@ -38,13 +41,42 @@ def _use_ops(original: Callable[..., Any], name: str, **options: Any) -> Any:
     return original("cpu" if name == "numpy" and _our_ops() else name, **options)
 
 
+def _ask_for_the_backend() -> Any:
+    from thinc.backends import context_ops
+
+    context_ops.set(backend.EndianSafeOps())  # A proof has a context of its own.
+    return specimens.predicting(None)
+
+
+def _arrays_get_it() -> bool:
+    from thinc.backends import get_array_ops
+
+    return _ask_for_the_backend().ops.name == get_array_ops(specimens.numbers()).name
+
+
+def _models_keep_it() -> bool:
+    (model := _ask_for_the_backend()).to_cpu()
+    return isinstance(model.ops, backend.EndianSafeOps)
+
+
+def _the_legacy_parser_gets_it() -> bool:
+    from spacy_legacy.architectures.parser import TransitionBasedParser_v1
+    from thinc.backends import get_ops
+
+    model = TransitionBasedParser_v1(_ask_for_the_backend(), "ner", False, 1, 1, True)
+    return model.get_ref("upper").ops.name == get_ops("cpu").name
+
+
 HOOK = Hook(
     "cpu_ops",
     ARITHMETIC,
     "optimizers, to_cpu, with_cpu and the legacy parser use the backend",
     [
-        Part("thinc.backends", [redirect("get_array_ops", _get_array_ops)]),
-        Part("thinc.model", [wrap("Model.to_cpu", _to_cpu)]),
-        Part("spacy_legacy.architectures.parser", [wrap("use_ops", _use_ops)]),
+        Part(module, [plan], "choosing the ops of the CPU", known_answer)
+        for module, plan, known_answer in [
+            ("thinc.backends", redirect("get_array_ops", _get_array_ops), _arrays_get_it),
+            ("thinc.model", wrap("Model.to_cpu", _to_cpu), _models_keep_it),
+            (_LEGACY_PARSER, wrap("use_ops", _use_ops), _the_legacy_parser_gets_it),
+        ]
     ],
 )

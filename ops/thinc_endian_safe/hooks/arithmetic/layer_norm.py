@@ -6,6 +6,7 @@ root rerouted.
 
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import numpy
@@ -14,12 +15,15 @@ from ... import _kernels, backend
 from ...backend import sums
 from ...backend.samples import wave
 from ...byteorder import is_float32
+from ...patching import trials
 from ...patching.functions import redirect
 from ...patching.rewriting import reroute
 from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
+from .layer_sums import learning
 
 _wants_our_root = ContextVar("wants_our_root", default=False)
+_with_our_root = partial(trials.with_value, _wants_our_root, True)
 
 
 def _needs_numpy(array: Any, shape: tuple[int, ...]) -> bool:
@@ -59,14 +63,6 @@ class _Variance(numpy.ndarray):
         return _kernels.inverse_root(plain) if exponent == -0.5 else plain**exponent
 
 
-def _with_our_root(original: Callable[..., Any], *args: Any) -> Any:
-    token = _wants_our_root.set(True)
-    try:
-        return original(*args)
-    finally:
-        _wants_our_root.reset(token)
-
-
 def reduce_in_fixed_order(reduce: Any, *args: Any, **kwargs: Any) -> Any:
     result = sums.call_in_fixed_order(reduce, *args, **kwargs)
     is_ours = reduce.__name__ == "var" and is_float32(result) and _wants_our_root.get()
@@ -92,6 +88,12 @@ HOOK = Hook(
             [reroute(sums.METHODS, reduce_in_fixed_order), redirect("forward", _forward)],
             "LayerNorm",
             sample=_sample,
-        )
+        ),
+        Part(
+            "thinc.layers.layernorm",
+            operation="LayerNorm's sums",
+            sample=partial(learning, "LayerNorm", 1),
+            rerouted="mean var" + " sum" * 4,
+        ),
     ],
 )

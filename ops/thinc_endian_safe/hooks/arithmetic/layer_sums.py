@@ -1,18 +1,75 @@
-"""Thinc's layers and losses sum with NumPy directly, which rounds differently on s390x."""
+"""Thinc's layers and losses sum plain arrays with NumPy, which rounds differently on s390x.
 
-from ..hook import ARITHMETIC, Hook
-from . import reductions
+NumPy must stay as it is for everyone else, so each listed module has its own sums rerouted.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy
+
+from ...backend import sums
+from ...backend.samples import wave
+from ...patching.rewriting import reroute
+from .. import specimens
+from ..hook import ARITHMETIC, Hook, Part
 
 # A bias's gradient is a sum down the columns. With a single column, NumPy adds it pairwise.
-_WITH_A_BIAS = (
-    *("clipped_linear", "dish", "gelu", "hard_swish", "hard_swish_mobilenet", "linear", "maxout"),
-    *("mish", "multisoftmax", "relu", "sigmoid", "softmax", "swish"),
-)
-_LAYERS = (*_WITH_A_BIAS, "cauchysimilarity", "parametricattention", "parametricattention_v2")
+_WITH_A_BIAS = {
+    "clipped_linear": "ClippedLinear",
+    "hard_swish": "HardSwish",
+    "hard_swish_mobilenet": "HardSwishMobilenet",
+    **{name.lower(): name for name in ("Dish", "Gelu", "Linear", "Maxout", "Mish", "Relu")},
+    **{name.lower(): name for name in ("Sigmoid", "Softmax", "Swish")},
+}
+
+
+def sums_of(module: str, sample: Callable[[], Any], calls: str = "sum") -> Part:
+    plan = reroute(sums.METHODS, sums.call_in_fixed_order)
+    return Part(module, [plan], f"the sums of {module}", sample=sample, rerouted=calls)
+
+
+def learning(name: str, *arguments: Any, X: Any = None) -> None:
+    from thinc import layers
+
+    layer = specimens.ready(getattr(layers, name)(*arguments), nI=1, nO=1)
+    Y, backprop = layer.begin_update(wave(2, 1) if X is None else X)
+    backprop(Y)
+
+
+def _attending(name: str) -> None:
+    from thinc.types import Ragged
+
+    learning(name, X=Ragged(wave(2, 1), numpy.array([2], "i")))
+
+
+def _losses() -> None:
+    from thinc import loss
+
+    for each in loss.CategoricalCrossentropy(), loss.L2Distance(), loss.CosineDistance():
+        each(abs(wave(2, 2)), abs(wave(2, 2)))
+
 
 HOOK = Hook(
     "layer_sums",
     ARITHMETIC,
     "Thinc's layers and losses sum in x86's order",
-    reductions.parts(*(f"thinc.layers.{layer}" for layer in _LAYERS), "thinc.loss"),
+    [
+        *(
+            sums_of(f"thinc.layers.{module}", partial(learning, name))
+            for module, name in _WITH_A_BIAS.items()
+        ),
+        sums_of("thinc.layers.multisoftmax", partial(learning, "MultiSoftmax", (1,))),
+        sums_of(
+            "thinc.layers.cauchysimilarity",
+            lambda: learning("CauchySimilarity", X=(wave(2, 1), wave(2, 1))),
+            "sum sum",
+        ),
+        *(
+            sums_of(f"thinc.layers.{name.lower()}", partial(_attending, name))
+            for name in ("ParametricAttention", "ParametricAttention_v2")
+        ),
+        sums_of("thinc.loss", _losses, "sum " * 5 + "norm " * 4),
+    ],
 )

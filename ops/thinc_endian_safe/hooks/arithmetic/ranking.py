@@ -3,16 +3,22 @@
 NumPy's default sort is not stable, and differs between CPUs. The entity linker shuffles.
 """
 
+import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy
 
 from ...backend import similarity, sums
-from ...patching.rewriting import reroute
+from ...backend.samples import wave
+from ...patching.rewriting import Router, reroute
+from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
 
 
 def sort_stably(argsort: Any, *args: Any, **kwargs: Any) -> Any:
+    sums.count("argsort")
     return argsort(*args, **{**kwargs, "kind": "stable"})
 
 
@@ -22,13 +28,14 @@ def sort_for_reading_backwards(argsort: Any, *args: Any, **kwargs: Any) -> Any:
     )
     if not isinstance(scores, numpy.ndarray):
         return argsort(*args, **kwargs)
-    axis = options[0] if options else kwargs.get("axis", -1)
-    return scores.shape[axis] - 1 - numpy.flip(scores, axis).argsort(axis, kind="stable")
+    return similarity.argsort_for_reading_backwards(scores, *options or [kwargs.get("axis", -1)])
 
 
 def link_in_fixed_order(function: Any, *args: Any, **kwargs: Any) -> Any:
     if function.__name__ == "shuffle":
-        return function(list(*args))  # Of a copy, so that later random numbers stay stock's.
+        sums.count("shuffle")
+        # Of a copy, so that later random numbers stay stock's. A proof draws none.
+        return function(list(*args) if sums.tally.get() is None else [])
     if function.__name__ == "dot":
         operands = args if function is numpy.dot else (getattr(function, "__self__", None), *args)
         is_plain = type(operands[0]) is numpy.ndarray and len(operands) == 2 and not kwargs
@@ -36,24 +43,66 @@ def link_in_fixed_order(function: Any, *args: Any, **kwargs: Any) -> Any:
     return sums.call_in_fixed_order(function, *args, **kwargs)
 
 
-_LINKERS = (
-    "spacy.pipeline.entity_linker",
-    "spacy.pipeline.legacy.entity_linker",
-    "spacy_legacy.components.entity_linker",
-)
+def _choosing_spans() -> None:
+    from spacy.pipeline import SpanCategorizer
+    from thinc.types import Ragged
+
+    (doc,), model = specimens.docs("a b"), specimens.predicting(None)
+    spancat = SpanCategorizer(doc.vocab, model, None, allow_overlap=False, max_positive=1)
+    spancat.add_label("a")
+    spans = Ragged(numpy.array([[0, 1], [0, 2]], "i"), numpy.array([2], "i"))
+    spancat.set_annotations([doc], (spans, wave(2, 1)))
+
+
+def _choosing_lemmas() -> None:
+    from spacy.pipeline import EditTreeLemmatizer
+
+    (doc,), model = specimens.docs("a"), specimens.predicting([wave(1, 0)])
+    EditTreeLemmatizer(doc.vocab, model, top_k=1000).predict([doc])  # It sorts only for many.
+
+
+def _linking(module: str, name: str) -> None:
+    from spacy.kb import InMemoryLookupKB
+
+    (doc,) = specimens.docs("a")
+    doc.ents, kb = [("A", 0, 1)], InMemoryLookupKB(doc.vocab, 2)
+    for entity in "bc":
+        kb.add_entity(entity, 1, [1, 2])
+    kb.add_alias("a", ["b", "c"], [0.5, 0.5])
+    options: dict[str, Any]
+    options = dict.fromkeys(("n_sents", "incl_prior", "incl_context", "candidates_batch_size"), 1)
+    options |= {"labels_discard": [], "entity_vector_length": 2, "use_gold_ents": False}
+    options |= {"get_candidates": lambda kb, span: kb.get_candidates(span)}
+    options |= {"get_candidates_batch": None, "generate_empty_kb": lambda *_: kb}
+    linker = getattr(sys.modules[module], name)
+    wanted = {key: options[key] for key in options.keys() & linker.__init__.__code__.co_varnames}
+    linker = linker(doc.vocab, specimens.predicting(wave(1, 2)), **wanted)
+    linker.set_kb(lambda vocab: kb)
+    linker.predict([doc])
+
+
+def _part(module: str, router: Router, sample: Callable[[], None], calls: str) -> Part:
+    plan = reroute(f"dot shuffle {sums.METHODS}" if "dot" in calls else calls, router)
+    return Part(module, [plan], f"the ranking in {module}", sample=sample, rerouted=calls)
+
+
+_LINKERS = {
+    "spacy.pipeline.entity_linker": "EntityLinker",
+    "spacy.pipeline.legacy.entity_linker": "EntityLinker_v1",
+    "spacy_legacy.components.entity_linker": "EntityLinker_v1",
+}
+_LEMMATIZER = "spacy.pipeline.edit_tree_lemmatizer"
 
 HOOK = Hook(
     "ranking",
     ARITHMETIC,
     "the linker's scores, and ties between candidates, have a fixed order",
     [
-        Part("spacy.pipeline.spancat", [reroute("argsort", sort_stably)]),
-        Part(
-            "spacy.pipeline.edit_tree_lemmatizer", [reroute("argsort", sort_for_reading_backwards)]
-        ),
+        _part("spacy.pipeline.spancat", sort_stably, _choosing_spans, "argsort"),
+        _part(_LEMMATIZER, sort_for_reading_backwards, _choosing_lemmas, "argsort"),
         *(
-            Part(module, [reroute(f"dot shuffle {sums.METHODS}", link_in_fixed_order)])
-            for module in _LINKERS
+            _part(module, link_in_fixed_order, partial(_linking, module, name), "norm shuffle dot")
+            for module, name in _LINKERS.items()
         ),
     ],
 )

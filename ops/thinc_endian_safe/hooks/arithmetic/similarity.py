@@ -1,6 +1,7 @@
 """spaCy computes similarities with NumPy's BLAS and sums, outside any model."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -8,13 +9,15 @@ import numpy
 
 from ...backend import similarity, sums
 from ...backend.samples import wave
-from ...byteorder import is_float32, to_native
+from ...byteorder import is_float32
+from ...patching import trials
 from ...patching.functions import Overlay
 from ...patching.patches import Gate, Patch, Plan, SetAttribute, wrap
 from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
 
 _NUMPY_WITH_OUR_DOT = Overlay(numpy, dot=similarity.dot)
+_is_ranking = ContextVar("is_ranking", default=False)
 # NumPy 1 widens a float32 scalar that meets a Python float, such as a Doc's norm.
 _WIDENS_SCALARS = type(numpy.float32(1) * 1.0) is not numpy.float32
 
@@ -68,34 +71,14 @@ def _norm_property(kind: str, module: Any, gate: Gate) -> Patch:
     return SetAttribute(owner, "vector_norm", property(getter, stock.__set__, doc=stock.__doc__))
 
 
-def _most_similar(
-    original: Callable[..., Any],
-    vectors: Any,
-    queries: Any,
-    *,
-    batch_size: int = 1024,
-    n: int = 1,
-    sort: bool = True,
-) -> Any:
-    key_of_row = dict(zip(vectors.key2row.values(), vectors.key2row))
-    is_plain = all(
-        isinstance(each, numpy.ndarray) and each.dtype.char in "fd" and each.ndim == 2 and each.size
-        for each in (vectors.data, queries)
-    )
-    if not is_plain or vectors.mode != "default" or not 1 <= n <= len(key_of_row):
-        return original(vectors, queries, batch_size=batch_size, n=n, sort=sort)
-    filled = numpy.array(sorted(key_of_row))
-    table = similarity.normalize_rows(to_native(vectors.data[filled])).astype("f", copy=False)
-    rows, scores = numpy.zeros((len(queries), n), "i"), numpy.zeros((len(queries), n), "f")
-    for start in range(0, len(queries), batch_size):
-        batch = slice(start, start + batch_size)
-        # Stock leaves the caller's queries normalised too.
-        best, scores[batch] = similarity.nearest(
-            similarity.normalize_rows(queries[batch]), table, n
-        )
-        rows[batch] = filled[best]
-    keys = numpy.array([[key_of_row[row] for row in each] for each in rows.tolist()], "uint64")
-    return keys, rows, scores.round(4).clip(-1, 1)
+def _most_similar(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return trials.with_value(_is_ranking, True, original, *args, **kwargs)
+
+
+def _array_module_of_vectors(original: Callable[..., Any], array: Any) -> Any:
+    """The other methods of Vectors must see NumPy itself."""
+    module = original(array)
+    return similarity.NUMPY_FOR_RANKING if module is numpy and _is_ranking.get() else module
 
 
 def _similarities(kind: str) -> Any:
@@ -108,14 +91,16 @@ def _similarities(kind: str) -> Any:
 
 def _neighbours() -> Any:
     vectors = specimens.docs("")[0].vocab.vectors
-    return vectors.most_similar(wave(2, 4)), vectors.most_similar(wave(2, 4), n=2, batch_size=1)
+    return vectors.most_similar(wave(2, 4)), vectors.most_similar(wave(2, 4), n=2)
 
 
 def _container(module: str, kind: str) -> Part:
     plans: list[Plan] = [wrap("get_array_module", _array_module), partial(_norm_property, kind)]
     if _WIDENS_SCALARS:
         plans.append(wrap(f"{kind}.similarity", partial(_similarity_in_float32, kind)))
-    return Part(module, plans, f"{kind}.similarity", sample=partial(_similarities, kind))
+    return Part(
+        module, plans, f"{kind}.similarity", sample=partial(_similarities, kind), rerouted="dot"
+    )
 
 
 HOOK = Hook(
@@ -129,9 +114,13 @@ HOOK = Hook(
         _container("spacy.lexeme", "Lexeme"),
         Part(
             "spacy.vectors",
-            [wrap("Vectors.most_similar", _most_similar)],
+            [
+                wrap("Vectors.most_similar", _most_similar),
+                wrap("get_array_module", _array_module_of_vectors),
+            ],
             "Vectors.most_similar",
             sample=_neighbours,
+            rerouted="norm dot argpartition argsort",
         ),
     ],
 )

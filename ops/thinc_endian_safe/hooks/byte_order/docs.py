@@ -1,6 +1,7 @@
 """Arrays that reach a Doc without msgpack: through `from_array`, a dict, or pickled user data."""
 
 import copyreg
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -32,7 +33,9 @@ def _pickle_doc(original: Callable[..., Any], doc: Any) -> Any:
     import srsly
 
     reduced = original(doc)
-    if map_arrays(doc.user_data, to_little) is doc.user_data:
+    # Another library's pickler has a form of its own. NumPy tags the order of the arrays in it.
+    is_spacys = reduced[0] is sys.modules["spacy.tokens.doc"].unpickle_doc
+    if not is_spacys or map_arrays(doc.user_data, to_little) is doc.user_data:
         return reduced
     unpickle, (vocab, pickled_extras, content) = reduced
     # A private copy can change in place, which keeps what it shares with users' own objects.
@@ -56,21 +59,26 @@ def _arrays_cross() -> bool:
 
 
 def _user_data_crosses() -> bool:
+    from spacy.tokens.doc import pickle_doc
+
     def hold(array: Any) -> Any:
         (doc,) = specimens.docs("a")
-        doc.user_data["scores"] = [array]
+        doc.user_data["key"] = [array]
         return doc
 
-    return specimens.cross_in_a_pickle(HOOK.name, hold, lambda doc: doc.user_data["scores"][0])
+    return specimens.cross_in_a_pickle(
+        "docs", hold, lambda doc: doc.user_data["key"][0], pickle_doc
+    )
 
 
 _ARRAYS = [wrap("Doc.from_array", _from_array), wrap("Doc.from_dict", _from_dict)]
 _PICKLES = [wrap("unpickle_doc", _unpickle_doc)]
 if IS_BIG_ENDIAN:
     _ARRAYS.append(wrap("Doc.to_dict", _to_dict))
+    _PICKLES.append(wrap("pickle_doc", _pickle_doc))
     _PICKLES.append(wrap_entry(lambda module: (copyreg.dispatch_table, module.Doc), _pickle_doc))
 
-HOOK: Hook = Hook(
+HOOK = Hook(
     "docs",
     BYTE_ORDER,
     "Docs as arrays and dicts, and pickled user data, cross",

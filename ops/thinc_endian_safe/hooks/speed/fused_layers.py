@@ -37,7 +37,7 @@ def _with_array(original: Callable[..., Any], model: Any, Xseq: Any, is_train: b
     return _predict(block, original, model, Xseq, is_train)
 
 
-def _redirect_chain(spacys_models: Any, gate: Gate) -> Patch:
+def _redirect_chain(spacys_models: Any, gate: Gate) -> Patch | list[Patch]:
     """It waits for spaCy, without which there is no embedding to fuse or to try."""
     return redirect("forward", _chain)(sys.modules["thinc.layers.chain"], gate)
 

@@ -12,12 +12,12 @@ from .kinds import recognising
 
 
 def _greedy_parse(original: Callable[..., Any], parser: Any, docs: Any, drop: float = 0.0) -> Any:
-    if parser_steps.can_run(parser.model):
+    if parser_steps.can_run(parser):
         return parser_steps.greedy_parse(parser, docs, drop)
     return original(parser, docs, drop)
 
 
-def _replace(module: Any, gate: Gate) -> Patch:
+def _replace(module: Any, gate: Gate) -> Patch | list[Patch]:
     # We do not call what we replace, so another library's wrapper around it would stop running.
     if type(module.Parser.greedy_parse) is not type(module.Parser.transition_states):
         raise StepAside("another library has patched Parser.greedy_parse")

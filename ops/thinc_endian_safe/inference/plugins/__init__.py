@@ -9,10 +9,16 @@ Each has a module here with the same functions:
 - `like_the_module(model, inputs)` answers the plug-in's converted input where PyTorch is absent.
 """
 
+import os
+import sys
 import threading
 import weakref
+from functools import partial
 from importlib import import_module
 from typing import Any
+
+from ... import backend, settings
+from ...patching.trials import fault_of
 
 # To Thinc they are all one kind of layer. The function that converts its output tells them apart.
 _BY_CONVERTER = {
@@ -23,7 +29,10 @@ _BY_CONVERTER = {
 _TOLERANCE = 1e-3
 _problems: "weakref.WeakKeyDictionary[Any, str]" = weakref.WeakKeyDictionary()
 # PyTorch's shim switches its module to prediction and back, which no other thread may see.
-_trying = threading.Lock()
+_trying = threading.RLock()
+os.register_at_fork(
+    before=_trying.acquire, after_in_parent=_trying.release, after_in_child=_trying.release
+)
 
 
 def runner_of(model: Any) -> Any:
@@ -36,6 +45,16 @@ def forward(model: Any, X: Any, is_train: bool) -> Any:
     """Where there is no PyTorch, this is the layers' own function."""
     prove(model)
     return runner_of(model).forward(model, X, is_train)
+
+
+def prove_all(nlp_or_model: Any) -> None:
+    """A layer that we cannot run says so when it predicts."""
+    if _BY_CONVERTER.keys() & sys.modules.keys() and "transformers" not in settings.skipped_hooks():
+        from ...model_tree import models_of
+
+        for layer in (node for model in models_of(nlp_or_model).values() for node in model.walk()):
+            if runner_of(layer) and isinstance(layer.ops, backend.EndianSafeOps):
+                fault_of(partial(prove, layer))
 
 
 def prove(model: Any) -> None:
@@ -58,15 +77,15 @@ def _disagreement(model: Any) -> str:
     runner, shim = runner_of(model), model.shims[0]
     X = runner.sample(model)
     ours = runner.numbers(runner.forward(model, X, False)[0])
-    try:
+
+    def agrees() -> bool:
         inputs, _ = model.attrs["convert_inputs"](model, X, False)
         is_absent = isinstance(shim._model, ArrayModule)
         output = runner.like_the_module(model, inputs) if is_absent else shim.predict(inputs)
         theirs = runner.numbers(model.attrs["convert_outputs"](model, (X, output), False)[0])
-        is_same = len(ours) == len(theirs) and all(
+        return len(ours) == len(theirs) and all(
             a.shape == b.shape and abs(a - b).max() <= _TOLERANCE * max(1, abs(b).max())
             for a, b in zip(ours, theirs)
         )
-    except Exception as error:  # Upstream can have changed in any way.
-        return f"{type(error).__name__}: {error}"
-    return "" if is_same else "its output differs"
+
+    return fault_of(agrees, "its output differs")

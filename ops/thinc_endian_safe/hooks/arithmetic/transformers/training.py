@@ -1,10 +1,13 @@
 """Lets listeners train on a curated transformer, with the same sums on every host."""
 
+from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
+from ....backend.samples import wave
 from ....patching.patches import Gate, Patch, SetAttribute
-from ...hook import Part
-from ..reductions import IN_FIXED_ORDER
+from ... import specimens
+from ..layer_sums import sums_of
 
 
 def _float_of_one_item(value: Any) -> float:
@@ -16,4 +19,13 @@ def _mend_float(pipe: Any, gate: Gate) -> Patch:
     return SetAttribute(pipe, "float", _float_of_one_item)
 
 
-PARTS = [Part("spacy_curated_transformers.pipeline.transformer", [_mend_float, IN_FIXED_ORDER])]
+def _loss() -> None:
+    from spacy_curated_transformers.pipeline.transformer import CuratedTransformer
+
+    outputs = SimpleNamespace(all_outputs=[[SimpleNamespace(dataXd=wave(1, 1), lengths=wave(1))]])
+    pipe = SimpleNamespace(model=specimens.predicting(outputs), name="a", frozen=True)
+    CuratedTransformer._create_backprops(pipe, [], {"a": 0.0})[-1]([], ())
+
+
+_SUMS = sums_of("spacy_curated_transformers.pipeline.transformer", _loss)
+PARTS = [replace(_SUMS, plans=[_mend_float, *_SUMS.plans])]
