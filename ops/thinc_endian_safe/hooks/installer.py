@@ -93,6 +93,7 @@ def status() -> list[Status]:
 def _status(hook: Hook) -> Status:
     with _lock:
         proofs = [_proofs[part] for part in hook.parts if part in _applied]
+    proofs = [proof for proof in proofs if proof.is_due]
     if not _is_installed:
         return Status(hook, "off")
     if not proofs:

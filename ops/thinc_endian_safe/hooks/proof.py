@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 import numpy
@@ -36,13 +37,10 @@ unproved: dict["Proof", None] = {}  # Of the parts that are in.
 
 def prove_all() -> None:
     for proof in list(unproved):
-        # A proof needs the rest of its library, which a model built at import would not wait for.
-        if import_watch.is_imported(proof.part.module.partition(".")[0]):
-            verdict = proof.verdict()
-            if not verdict.shortage:
-                if verdict.state in ("changed", "failed") and not proof.has_gate:
-                    proof.warn(verdict.reason)
-                unproved.pop(proof, None)
+        if proof.is_due and not (verdict := proof.verdict()).shortage:
+            if verdict.state in ("changed", "failed") and not proof.has_gate:
+                proof.warn(verdict.reason)
+            unproved.pop(proof, None)
 
 
 class Proof:
@@ -52,6 +50,12 @@ class Proof:
         self.unpatched = ""  # Why a patch could not go in.
         self.has_gate = self._has_warned = False
         self._verdict: Verdict | None = None
+
+    @property
+    def is_due(self) -> bool:
+        """A proof needs the rest of its library, which may still be importing."""
+        packages = accumulate(self.part.module.split("."), "{}.{}".format)
+        return all(map(import_watch.is_imported, packages))
 
     @property
     def has_held(self) -> bool:

@@ -23,7 +23,10 @@ from ..hook import ARITHMETIC, Hook, Part
 from .layer_sums import learning
 
 _wants_our_root = ContextVar("wants_our_root", default=False)
-_with_our_root = partial(trials.with_value, _wants_our_root, True)
+
+
+def _with_our_root(original: Callable[..., Any], *args: Any) -> Any:
+    return trials.with_value(_wants_our_root, True, original, *args)
 
 
 def _needs_numpy(array: Any, shape: tuple[int, ...]) -> bool:
@@ -57,6 +60,10 @@ def _forward(original: Callable[..., Any], model: Any, X: Any, is_train: bool) -
 
 class _Variance(numpy.ndarray):
     """NumPy's own power function has other values on AVX-512."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, *_: Any) -> Any:
+        """Only a constant is added to it. Any other result is plain, and so are its sums."""
+        return array.view(_Variance if context and context[0] is numpy.add else numpy.ndarray)
 
     def __pow__(self, exponent: Any, modulus: None = None, /) -> Any:
         plain = self.view(numpy.ndarray)
