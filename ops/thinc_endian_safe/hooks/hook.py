@@ -31,6 +31,8 @@ class Part:
     operation: str = ""  # For messages.
     # Whether the operation gives the right result. Any exception means no.
     known_answer: Callable[[], bool] | None = None
+    # Whether this process has what the known answer needs. If not, the part is on.
+    can_ask: Callable[[], object] = lambda: True
     # Where we replace upstream's arithmetic: results that it must give with and without us.
     sample: Callable[[], Any] | None = None
     # Where we reroute upstream's calls: each one that the sample must send through our arithmetic.
@@ -53,7 +55,3 @@ class Hook(NamedTuple):
 
 class StepAside(Exception):
     """A speed hook would hide another library's patch, and so stays out."""
-
-
-class CannotAsk(BaseException):
-    """A known answer needs something that this process lacks. It is no fault: the part is on."""

@@ -20,7 +20,7 @@ from ..errors import ByteOrderError
 from ..patching import import_watch, trials
 from ..patching.patches import Patch, Wrapper
 from . import model_ids
-from .hook import BYTE_ORDER, SPEED, CannotAsk, Hook, Part
+from .hook import BYTE_ORDER, SPEED, Hook, Part
 
 
 class Verdict(NamedTuple):
@@ -113,19 +113,16 @@ class Proof:
 
     def _judge(self) -> Verdict:
         part = self.part
-        is_mend = self.hook.group == BYTE_ORDER and part.known_answer is not None
+        known_answer = part.known_answer if part.can_ask() else None
+        is_mend = self.hook.group == BYTE_ORDER and known_answer is not None
         if self.unpatched and not is_mend:
             return Verdict("failed", self.unpatched)
-        try:
-            if is_mend and not _fault_of(self._is_right_alone, "it is wrong"):
-                return Verdict("stood down", part.operation)
-            wrong = "it does not give its known answer"
-            if part.known_answer and (fault := _fault_of(part.known_answer, wrong)):
-                trouble = "is wrong with and without the hook" if is_mend else "does not work"
-                causes = "; ".join(filter(None, [fault, self.unpatched]))
-                return Verdict("failed", f"{part.operation} {trouble} ({causes})")
-        except CannotAsk:
-            return Verdict("failed", self.unpatched) if self.unpatched else ON
+        if is_mend and not _fault_of(self._is_right_alone, "it is wrong"):
+            return Verdict("stood down", part.operation)
+        if known_answer and (fault := _fault_of(known_answer, "it does not give its known answer")):
+            trouble = "is wrong with and without the hook" if is_mend else "does not work"
+            causes = "; ".join(filter(None, [fault, self.unpatched]))
+            return Verdict("failed", f"{part.operation} {trouble} ({causes})")
         fault = ""
         if part.sample and self.has_gate:
             fault = _fault_of(partial(self._agrees, part.sample), "it computes something else")

@@ -1,5 +1,6 @@
 """The Chinese segmenter's weights keep the order of their file, which its compiled code refuses."""
 
+import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -12,7 +13,7 @@ import numpy
 
 from ...byteorder import to_little, to_native
 from ...patching.functions import Overlay, copy_function, redirect
-from ..hook import BYTE_ORDER, CannotAsk, Hook, Part
+from ..hook import BYTE_ORDER, Hook, Part
 from ..specimens import are_little, are_native, cross_in_a_pickle, numbers
 from .pickled_arrays import state_plans
 
@@ -32,12 +33,16 @@ def _save(original: Any, *args: Any, **kwargs: Any) -> Any:
     return copy_function(original, np=ours, numpy=ours)(*args, **kwargs)
 
 
-def _files_cross(module: str) -> bool:
+def _has_a_scratch_folder() -> bool:
+    """The segmenter loads only from a folder. The patches are harmless where needless."""
     try:
-        scratch = tempfile.TemporaryDirectory()
-    except OSError:  # It loads only from a folder. The patches are harmless where needless.
-        raise CannotAsk from None
-    with scratch as folder:
+        return os.access(tempfile.gettempdir(), os.W_OK)
+    except FileNotFoundError:
+        return False
+
+
+def _files_cross(module: str) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
         numpy.savez(path := Path(folder, "weights.npz"), sizes=[1, 1], w=numbers())
         (model := import_module(module).Model.load(folder)).save(folder)
         with numpy.load(path) as saved:
@@ -60,11 +65,11 @@ HOOK: Hook = Hook(
     BYTE_ORDER,
     "the Chinese segmenter's weights cross",
     [
-        Part(module, plans, operation, partial(known_answer, module))
+        Part(module, plans, operation, partial(known_answer, module), can_ask)
         for module in ("spacy_pkuseg.model", "spacy_pkuseg.postag.model")
-        for plans, operation, known_answer in (
-            (_FILES, "the segmenter's files", _files_cross),
-            (state_plans("Model"), "pickling the segmenter", _pickles_cross),
+        for plans, operation, known_answer, can_ask in (
+            (_FILES, "the segmenter's files", _files_cross, _has_a_scratch_folder),
+            (state_plans("Model"), "pickling the segmenter", _pickles_cross, lambda: True),
         )
     ],
     needed=lambda: "spacy_pkuseg" in sys.modules,

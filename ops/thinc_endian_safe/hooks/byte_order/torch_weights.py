@@ -8,7 +8,7 @@ from ...backend.samples import wave
 from ...byteorder import IS_BIG_ENDIAN, PREFIX
 from ...errors import ByteOrderError
 from ...patching.patches import wrap
-from ..hook import BYTE_ORDER, CannotAsk, Hook, Part
+from ..hook import BYTE_ORDER, Hook, Part
 
 _KNOWN_SIZE = 64  # Enough numbers to tell their order by.
 
@@ -54,13 +54,15 @@ def _script_to_bytes(original: Callable[..., Any], shim: Any) -> bytes:
     return data if shims.is_big_endian_script(data) else _to_bytes(lambda shim: data, shim)
 
 
+def _has_torch() -> bool:
+    return sys.modules["thinc.compat"].has_torch
+
+
 def _known_shim() -> tuple[Any, Any]:
     """A layer's shim, and the tensor that it holds."""
     from thinc import compat
     from thinc.shims import PyTorchShim
 
-    if not compat.has_torch:
-        raise CannotAsk
     module = compat.torch.nn.Module()
     module.register_buffer("known", compat.torch.zeros(_KNOWN_SIZE))
     return PyTorchShim(module, device=compat.torch.device("cpu")), module
@@ -97,8 +99,8 @@ def _parts(
 ) -> list[Part]:
     reads, writes = known_answers
     return [
-        Part(module, [wrap(f"{shim}.from_bytes", read)], f"loading a {shim}", reads),
-        *[Part(module, [wrap(f"{shim}.to_bytes", write)], f"saving a {shim}", writes)]
+        Part(module, [wrap(f"{shim}.from_bytes", read)], f"loading a {shim}", reads, _has_torch),
+        *[Part(module, [wrap(f"{shim}.to_bytes", write)], f"saving a {shim}", writes, _has_torch)]
         * IS_BIG_ENDIAN,
     ]
 
