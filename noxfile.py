@@ -137,8 +137,9 @@ def _test_builder(work: Path, options: tuple[str, ...]) -> None:
 
 @task("gate")
 def sanitize() -> None:
-    """The tests of the kernels and the fused paths, under AddressSanitizer and UBSan."""
-    tests = "kernels", "inference", "hooks/test_parser_loop.py", "test_known_answers.py"
+    """The tests of the compiled code, under AddressSanitizer and UBSan."""
+    tests = ["kernels", "inference", "test_known_answers.py"]
+    tests += "hooks/test_parser_loop.py", "hooks/test_matcher.py"
     with scratch() as folder:
         variables = kernels.sanitized(python := envs.native(), folder)
         paths = (f"tests/{each}" for each in tests)
@@ -199,7 +200,7 @@ def packaging() -> None:
             verdict = run(python.with_name("endian-safe"), "check", cwd=work, quiet=True)
             print(f"{wanted}: {verdict.splitlines()[-1]}", flush=True)
             site = envs.site_packages(python)
-            for ending in (".pth", ".start", "/py.typed", "/_kernels.pyi"):
+            for ending in (".pth", ".start", "/py.typed", "/rules/_compiled.pyi"):
                 if not (site / f"thinc_endian_safe{ending}").exists():
                     raise BuildError(f"{wanted} does not install thinc_endian_safe{ending}")
             if (site / "ops").exists():
@@ -238,6 +239,18 @@ def slow_s390x() -> None:
     without = "-k", "not (released_pipelines or test_threads)"  # Slow, and run with NumPy 2.
     plugins = partial(pytest, emulation.plugins(), "tests/plugins", "-m", "slow_on_s390x")
     side_by_side(partial(_test_on_s390x, "slow_on_s390x", *numpy1, *without), plugins)
+
+
+@task("nightly")
+def sweep() -> None:
+    """Raises and forks at every place in our code. On emulated s390x, at those of saving."""
+    tests = partial(pytest, hold_output=True, SWEEP_TRIES="all")
+    native, file = envs.native(), "tests/hooks/test_requests.py"
+    side_by_side(
+        partial(tests, native, file, "-k", "loading"),
+        partial(tests, native, file, "-k", "not loading"),
+        partial(tests, emulation.usual(), file, "-k", "saving"),
+    )
 
 
 @task("nightly")

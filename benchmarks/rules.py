@@ -2,7 +2,6 @@
 
 import random
 import sys
-from functools import partial
 from pathlib import Path
 
 from measure import COUNTING, cost, in_process, peak_memory, print_table, verdict
@@ -37,51 +36,33 @@ def ruler(nlp, docs, count):
     return component
 
 
-def matcher(nlp, docs, count, validate=True):
+def matcher(nlp, docs, count):
     from spacy.matcher import Matcher
 
-    made = Matcher(nlp.vocab, validate=validate)
+    made = Matcher(nlp.vocab)
     for number, pattern in enumerate(token_patterns(count, docs)):
         made.add(f"K{number}", [pattern])
     return made
 
 
-def word_and_any_token(word):
-    return [{"ORTH": word}, {}]
+def on_a_long_span(nlp, docs, count):
+    """One Span holds all the texts, and is matched once in a pass."""
+    from spacy.tokens import Doc
+
+    made, section = matcher(nlp, docs, count), Doc.from_docs(docs)[1:]
+    return lambda doc: made(section) if doc is docs[0] else None
 
 
-def only_a_list(word):
-    return [{"lower": {"IN": [word.lower(), "term"]}}]
-
-
-def only_any_token(word):
-    """It leaves none of spaCy's compiling to save."""
-    return [{}]
-
-
-def changing_matcher(nlp, docs, count, validate=True, pattern_for=word_and_any_token):
-    made = matcher(nlp, docs, count, validate)
+def changing_matcher(nlp, docs, count):
+    made = matcher(nlp, docs, count)
 
     def add_call_and_remove(doc):
-        made.add("PASSING", [pattern_for(doc[0].text)])
+        made.add("PASSING", [[{"ORTH": doc[0].text}, {}]])
         matches = made(doc)
         made.remove("PASSING")
         return matches
 
     return add_call_and_remove
-
-
-def new_matcher(nlp, docs, count, validate=True):
-    from spacy.matcher import Matcher
-
-    patterns = token_patterns(count, docs)
-
-    def make_and_call(doc):
-        made = Matcher(nlp.vocab, validate=validate)
-        made.add("ALL", patterns)
-        return made(doc)
-
-    return make_and_call
 
 
 def cost_and_answers(lines, make, count):
@@ -114,13 +95,6 @@ def growth_of_memory(lines):
 
 
 # Title, how to make it, and its patterns.
-CHANGING = [
-    ("3 patterns, and one that changes at each call", changing_matcher, 3),
-    ("3 patterns, and a changing list", partial(changing_matcher, pattern_for=only_a_list), 3),
-    ("3 patterns, and a changing `[{}]`", partial(changing_matcher, pattern_for=only_any_token), 3),
-    ("A new matcher of 10 patterns for each call", new_matcher, 10),
-    ("A new matcher of one pattern for each call", new_matcher, 1),
-]
 WORKLOADS = [
     ("A ruler with 10,000 patterns", ruler, MANY),
     ("A ruler with 1,000 patterns", ruler, 1000),
@@ -129,11 +103,7 @@ WORKLOADS = [
     ("A matcher with 3 patterns", matcher, 3),
     ("A matcher with one pattern", matcher, 1),
     ("100 patterns, and one that changes at each call", changing_matcher, 100),
-    *(
-        (title + suffix, partial(make, validate=not suffix), count)
-        for title, make, count in CHANGING
-        for suffix in ("", ", with `validate=False`")
-    ),
+    ("A matcher with 3 patterns, on a long `Span`", on_a_long_span, 3),
 ]
 
 

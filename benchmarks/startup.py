@@ -8,7 +8,6 @@ PIPELINE = "en_core_web_sm"
 
 
 def stages(with_the_package):
-    """The hooks prove themselves on first use, so the first text counts too."""
     marks = [meter()]
     spacy = importlib.import_module("spacy")
     marks.append(meter())
@@ -20,7 +19,6 @@ def stages(with_the_package):
         for stage in (
             lambda: nlp("Ada wired 40 euros to Lisbon."),
             lambda: thinc_endian_safe.status(),
-            lambda: thinc_endian_safe.status(),
             lambda: thinc_endian_safe.require(nlp),
         ):
             stage()
@@ -30,8 +28,7 @@ def stages(with_the_package):
 
 def main():
     stock, ours = (in_process(stages, mode == "on", mode=mode) for mode in ("off", "on"))
-    names = ["`import spacy`", "`spacy.load`", "The first text", "The first `status()`"]
-    names += ["A later `status()`", "`require(nlp)`"]
+    names = ["`import spacy`", "`spacy.load`", "The first text", "`status()`", "`require(nlp)`"]
     unit, scale = ("Million instructions", 1e-6) if COUNTING else ("Milliseconds", 1e3)
     rows = [["Stock `import spacy`", stock[0]], *zip(names, ours)]
     print_table([["Stage", unit], *([name, f"{cost * scale:,.1f}"] for name, cost in rows)])

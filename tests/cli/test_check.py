@@ -1,6 +1,7 @@
 import json
 import sys
 import tempfile
+from importlib import metadata
 
 import pytest
 from thinc.layers import sparselinear
@@ -8,7 +9,7 @@ from thinc.layers import sparselinear
 import thinc_endian_safe
 from support.changed_upstream import copy_of_ours
 from support.command import endian_safe
-from support.helpers import BIG_ENDIAN, run
+from support.helpers import BIG_ENDIAN, TESTS, run
 from thinc_endian_safe import EndianSafeOps, _kernels
 from thinc_endian_safe.check import host
 from thinc_endian_safe.hooks.registry import HOOKS
@@ -18,6 +19,7 @@ from thinc_endian_safe.hooks.registry import HOOKS
 def test_passes_with_no_settings():
     report = json.loads(run("-m", "thinc_endian_safe", "check", "--json").stdout)
     assert report["ok"] and "pipeline" in [check["name"] for check in report["checks"]]
+    assert report["settings"]["mode"] == "auto" and "setting" not in report
     assert report["byte_order"] == sys.byteorder
     assert report["backend"] == ("endian_safe" if BIG_ENDIAN else "numpy")
     assert report["kernel"] == _kernels.supported_kernels()[0]
@@ -83,3 +85,9 @@ def test_the_source_digest_follows_the_code_and_not_where_it_is(tmp_path, monkey
     assert len({*seen, digest()}) == 5
     (copy / "__init__.py").unlink()
     assert digest() is None
+
+
+def test_the_version_is_the_installed_one_and_the_changelog_has_it():
+    version = metadata.version("thinc-endian-safe")
+    assert endian_safe("--version") == f"thinc-endian-safe {version}\n"
+    assert f"\n## {version}\n" in (TESTS.parent / "CHANGELOG.md").read_text("utf8")

@@ -5,6 +5,7 @@ from spacy.kb import InMemoryLookupKB
 
 from support.artifacts import kb_facts, knowledge_base, load_kb
 from support.handmade import KB_FACTS, kb_contents, kb_folder
+from support.helpers import SELECTED, run_code
 from thinc_endian_safe import ByteOrderError
 
 ORDERS = pytest.mark.parametrize("order", ["little", "big"])
@@ -68,3 +69,20 @@ def test_damaged_strings_leave_the_target_too(tmp_path):
     with pytest.raises(ValueError):
         kb.from_disk(tmp_path)
     assert kb_facts(kb) == kb_facts(knowledge_base())
+
+
+def test_the_proof_survives_a_lack_of_descriptors():
+    """spaCy's reader would close a file that it never opened, and crash."""
+    code = """
+        import os, resource, spacy, thinc_endian_safe
+        from thinc_endian_safe.hooks import installer
+        from thinc_endian_safe.hooks.byte_order.kb import HOOK
+
+        os.close(free := os.open(os.devnull, os.O_RDONLY))
+        limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (free + 1, limits[1]))
+        assert "could not be tried" in installer._status(HOOK).reason
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+        assert installer._status(HOOK).state == "on"
+    """
+    run_code(code, **SELECTED)

@@ -6,12 +6,15 @@ import importlib
 import marshal
 import pickle
 import types
+from unittest import mock
 
 import catalogue
 import pytest
 from spacy.lookups import Table
 from spacy.pipeline.transition_parser import Parser
 from spacy.tokens import Doc, DocBin
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
 from thinc.api import Linear, Model, NumpyOps
 from thinc.layers import layernorm, linear
 from thinc.optimizers import Optimizer
@@ -21,6 +24,7 @@ from support.command import endian_safe
 from support.helpers import BIG_ENDIAN, same_bits
 from support.known_answers import noise
 from support.symptoms import SYMPTOMS
+from thinc_endian_safe import _kernels
 from thinc_endian_safe.check import cases
 from thinc_endian_safe.hooks import installer
 from thinc_endian_safe.patching.patches import SetAttribute
@@ -114,6 +118,49 @@ def test_another_librarys_pickling_is_kept(monkeypatch, tmp_path, vocab):
     pickle.dumps(Doc(vocab))
     thinc_endian_safe.uninstall()
     assert len(calls) == 2
+
+
+@pytest.mark.parametrize("comes_first", [True, False])
+def test_another_librarys_own_way_to_pickle_a_doc_is_no_change_upstream(monkeypatch, comes_first):
+    (doc := Doc(Vocab(), ["a", "b"])).tensor = noise(2, 3)
+    ordinary = pickle.dumps(doc)
+    thinc_endian_safe.uninstall()
+    monkeypatch.setitem(copyreg.dispatch_table, Doc, copyreg.dispatch_table[Doc])
+    if not comes_first:
+        thinc_endian_safe.install()
+    copyreg.pickle(Doc, lambda doc: (Doc, (doc.vocab, ["their", "way"])))
+    thinc_endian_safe.install()
+    assert state("docs") == "on"
+    same_bits(pickle.loads(ordinary).tensor, noise(2, 3))
+    assert pickle.loads(pickle.dumps(doc)).text == "their way "
+    thinc_endian_safe.uninstall()
+
+
+def test_an_earlier_wrapper_around_most_similar_still_runs():
+    thinc_endian_safe.uninstall()
+    calls, vectors = [], Vectors(data=noise(5, 40), keys=list("abcde"))
+    theirs = SetAttribute(Vectors, "most_similar", spy_on(Vectors.most_similar, calls))
+    theirs.apply()
+    try:
+        thinc_endian_safe.install()
+        assert state("similarity") == "on"
+        calls.clear()
+        with mock.patch.object(_kernels, "gemm", wraps=_kernels.gemm) as gemm:
+            assert vectors.most_similar(noise(5, 40))[1].ravel().tolist() == [0, 1, 2, 3, 4]
+        assert len(calls) == 1 and gemm.called
+    finally:
+        thinc_endian_safe.uninstall()
+        theirs.revert()
+
+
+@pytest.mark.parametrize("recurse", [False, True])
+def test_an_old_dill_pickles_a_pipeline_without_us(recurse):
+    dill, nlp = pytest.importorskip("dill"), cases.tiny_pipeline()
+    pickled = dill.dumps(nlp, recurse=recurse)
+    assert b"thinc_endian_safe" not in pickled
+    assert cases.describe(dill.loads(pickled)(cases.TEXTS[0])) == cases.describe(
+        nlp(cases.TEXTS[0])
+    )
 
 
 def test_a_wrapper_around_to_cpu_still_runs(monkeypatch):

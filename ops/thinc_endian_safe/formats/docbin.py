@@ -194,5 +194,10 @@ def _known_words(message: dict[str, Any]) -> dict[str, Any]:
     attrs = message["attrs"]
     words = numpy.sort(numpy.frombuffer(message["tokens"], "u8")[attrs.index(ORTH) :: len(attrs)])
     words = numpy.concatenate([words[:1], words[1:][words[1:] != words[:-1]]])
-    hashes = numpy.fromiter(map(get_string_id, message["strings"]), "u8")
-    return {order: numpy.isin(words.view(PREFIX[order] + "u8"), hashes) for order in PREFIX}
+    hashes = numpy.sort(numpy.fromiter(map(get_string_id, ["", *message["strings"]]), "u8"))
+    # Not `numpy.isin`, whose first use imports a module, perhaps in a request.
+    read = {order: words.view(PREFIX[order] + "u8") for order in PREFIX}
+    return {
+        order: hashes.take(hashes.searchsorted(each), mode="clip") == each
+        for order, each in read.items()
+    }

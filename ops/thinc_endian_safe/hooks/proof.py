@@ -112,6 +112,7 @@ class Proof:
             )
 
     def _judge(self) -> Verdict:
+        trials.need_frames(100)
         part = self.part
         known_answer = part.known_answer if part.can_ask() else None
         is_mend = self.hook.group == BYTE_ORDER and known_answer is not None

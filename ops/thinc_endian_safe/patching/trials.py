@@ -45,6 +45,12 @@ def fault_of(is_right: Callable[[], object], if_wrong: str = "") -> str:
             return fault
 
 
+def need_frames(count: int) -> None:
+    """A full stack must raise here. Compiled code may ignore the error, or crash on it."""
+    if count:
+        need_frames(count - 1)
+
+
 def is_shortage(error: Exception) -> bool:
     """Of stack, of memory or of anything that the system refuses. It says nothing of upstream."""
     is_refusal = isinstance(error, OSError) and error.errno is not None

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import thinc_endian_safe
 
-_OURS = f"{Path(thinc_endian_safe.__file__).parent}/"
+OURS = f"{Path(thinc_endian_safe.__file__).parent}/"
 _SIGNAL = signal.SIGUSR1
 
 
@@ -38,7 +38,7 @@ class _Pending:
 @functools.cache
 def _where_python_looks(code):
     """It looks for signals after a call, and as a loop turns."""
-    if not code.co_filename.startswith(_OURS) or code.co_filename.startswith(f"{_OURS}check/"):
+    if not code.co_filename.startswith(OURS) or code.co_filename.startswith(f"{OURS}check/"):
         return None
     names = "CALL", "JUMP_BACKWARD", "JUMP_ABSOLUTE", "POP_JUMP_BACKWARD"
     return {each.offset for each in dis.get_instructions(code) if each.opname.startswith(names)}
@@ -53,7 +53,7 @@ def _traced(work, is_chosen):
             return None
         frame.f_trace_opcodes, frame.f_trace_lines = True, False
         if event == "call" or event == "opcode" and frame.f_lasti in offsets:
-            file = frame.f_code.co_filename.removeprefix(_OURS)
+            file = frame.f_code.co_filename.removeprefix(OURS)
             passes[place := f"{file}:{frame.f_lineno}:{frame.f_lasti}"] += 1
             if is_chosen((place, passes[place])):
                 sys.settrace(None)

@@ -48,10 +48,12 @@ def _choosing_spans() -> None:
     from thinc.types import Ragged
 
     (doc,), model = specimens.docs("a b"), specimens.predicting(None)
-    spancat = SpanCategorizer(doc.vocab, model, None, allow_overlap=False, max_positive=1)
-    spancat.add_label("a")
     spans = Ragged(numpy.array([[0, 1], [0, 2]], "i"), numpy.array([2], "i"))
-    spancat.set_annotations([doc], (spans, wave(2, 1)))
+    for most, has_negative in (1, False), (2, False), (2, True):
+        options = {"max_positive": most, "add_negative_label": has_negative}
+        spancat = SpanCategorizer(doc.vocab, model, None, allow_overlap=most > 1, **options)
+        spancat.add_label("a")
+        spancat.set_annotations([doc], (spans, wave(2, 1 + has_negative)))
 
 
 def _choosing_lemmas() -> None:
@@ -98,7 +100,7 @@ HOOK = Hook(
     ARITHMETIC,
     "the linker's scores, and ties between candidates, have a fixed order",
     [
-        _part("spacy.pipeline.spancat", sort_stably, _choosing_spans, "argsort"),
+        _part("spacy.pipeline.spancat", sort_stably, _choosing_spans, "argsort " * 3),
         _part(_LEMMATIZER, sort_for_reading_backwards, _choosing_lemmas, "argsort"),
         *(
             _part(module, link_in_fixed_order, partial(_linking, module, name), "norm shuffle dot")

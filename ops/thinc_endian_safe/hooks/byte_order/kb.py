@@ -4,6 +4,7 @@ import struct
 import sys
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,13 @@ def _known_contents(order: str) -> bytes:
     return struct.pack(PREFIX[order] + "qq 2f Qfi q Qqqf", 1, 2, 0.5, -1.25, *entity, 1, *alias)
 
 
+def _sure_to_open(path: Path) -> Path:
+    """spaCy's reader crashes if it has no descriptor, or if a signal's handler raises first."""
+    path.read_bytes()
+    without_python = staticmethod(partial(bytes, bytes(path)))
+    return type("Path", (type(path),), {"__bytes__": without_python})(path)
+
+
 def _new(contents: bytes | None = None) -> Any:
     from spacy.kb import InMemoryLookupKB
     from spacy.vocab import Vocab
@@ -66,7 +74,7 @@ def _new(contents: bytes | None = None) -> Any:
     known = InMemoryLookupKB(Vocab(strings=["a", "b"]), entity_vector_length=2)
     if contents:
         with memory.file(contents) as path:
-            known.read_contents(path)
+            known.read_contents(_sure_to_open(path))
     return known
 
 
