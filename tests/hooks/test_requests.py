@@ -14,7 +14,7 @@ WAYS = {
     "loaded": 'spacy.load("en_core_web_sm")',
     "unpickled": 'pickle.loads(open("pickle", "rb").read())',
     "built": 'spacy.blank("en"); [*map(nlp.add_pipe, ["sentencizer", "span_ruler"])]',
-    "initialised": "trained_pipeline(['tok2vec', 'tagger', 'parser', 'ner', 'spancat', 'textcat'], 0)",
+    "initialised": "trained_pipeline('tok2vec tagger parser ner spancat textcat'.split(), 0)",
 }
 
 
@@ -61,15 +61,16 @@ def test_no_exception_and_no_fork_does_harm(job, warmth):
 @pytest.mark.slow_on_s390x
 def test_the_sweep_finds_a_lock_that_is_left_held(tmp_path):
     code = """
-        import functools, threading
+        import threading
+        from functools import partial
         from support import sweep
 
         lock, scope = threading.Lock(), {}
         careless = "def work(lock):\\n  lock.acquire()\\n  try: pass\\n  finally: lock.release()"
         exec(compile(careless, f"{sweep.OURS}careless.py", "exec"), scope)
-        work = functools.partial(scope["work"], lock)
+        work = partial(scope["work"], lock)
         for name, disturb in sweep.DISTURBANCES.items():
-            tries = [functools.partial(disturb, work, (at, 1), work, 2) for at in sweep.places_of(work)]
+            tries = [partial(disturb, work, (at, 1), work, 2) for at in sweep.places_of(work)]
             assert any("it hung" in str(sweep.in_a_child(each, 2)) for each in tries), name
     """
     run_code(code)

@@ -1,6 +1,9 @@
 """Proves every part when a pipeline or a model is ready, so that no request has to."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from ..inference import plugins
@@ -10,6 +13,8 @@ from ..patching.patches import wrap
 from . import proof
 from .hook import THREADS, Hook, Part
 from .pickling import set_state
+
+_NEEDED_BY_THINC = "backend.coercion", "backend.ops", "entry_point"
 
 
 def _then_prove(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -26,6 +31,16 @@ def _then_prove_layers(original: Callable[..., Any], holder: Any, *args: Any, **
     return result
 
 
+@contextmanager
+def _then_import_ours(module: Any) -> Iterator[None]:
+    """Thinc would import these later, and a fork during an import leaves it locked for good."""
+    yield
+    names = [f"thinc_endian_safe.{name}" for name in _NEEDED_BY_THINC]
+    if sys.modules.keys().isdisjoint(names):  # Or one of them may be what is importing Thinc.
+        for name in names:
+            import_module(name)
+
+
 _MODELS = [wrap(f"Model.{name}", _then_prove_layers) for name in ("initialize", "from_dict")]
 _STEPS = "__init__", "add_pipe", "initialize", "from_disk", "from_bytes"
 _PIPELINES = [
@@ -38,5 +53,9 @@ HOOK = Hook(
     "early_proofs",
     THREADS,
     "hooks prove themselves as a pipeline loads, and not in a request",
-    [Part("thinc.model", _MODELS), Part("spacy.language", _PIPELINES)],
+    [
+        Part("thinc.backends", while_importing=_then_import_ours),
+        Part("thinc.model", _MODELS),
+        Part("spacy.language", _PIPELINES),
+    ],
 )

@@ -37,7 +37,7 @@ class Part:
     sample: Callable[[], Any] | None = None
     # Where we reroute upstream's calls: each one that the sample must send through our arithmetic.
     rerouted: str = ""
-    # For a module that cannot be imported without help. Unlike a plan, this may import.
+    # Around the module's own code. Unlike a plan, this may import.
     while_importing: Callable[[Any], AbstractContextManager[None]] | None = None
 
 

@@ -1,6 +1,7 @@
 """A Bloom filter means nothing in the other order. A Table's is rebuilt from its keys."""
 
 import pickle
+import pickletools
 import struct
 import sys
 from collections.abc import Callable, Collection
@@ -143,8 +144,6 @@ def _finds_the_key_on_x86(saved: bytes | None) -> bool:
 
 
 def _pickles() -> bool:
-    import pickletools
-
     from spacy.lookups import Table
 
     pickled = pickle.dumps(Table("known", {_KEY: _VALUE}))
