@@ -5,11 +5,6 @@ from cpython.object cimport PyObject_Call
 
 import pickle
 
-# Pickled, a pattern takes an eighth of the memory and none of the garbage collector's time. That is
-# worth the delay only in a large matcher.
-cdef enum:
-    MOST_UNPICKLED = 256
-
 
 @cython.final
 cdef class PatternLog(dict):
@@ -19,7 +14,7 @@ cdef class PatternLog(dict):
     which spaCy does not pickle. Nobody waits for it, so a fork cannot leave it stuck.
     """
 
-    cdef readonly dict patterns  # By number: the key, and the steps or their pickle.
+    cdef readonly dict patterns  # By number: the key, and the pickle of the steps.
     cdef readonly int64_t added, version  # The version is odd during a change.
     cdef readonly Budget budget
     cdef public object index
@@ -52,14 +47,12 @@ cdef class PatternLog(dict):
 
     cdef note_added(self, key, list patterns):
         for steps in patterns:
+            try:  # A pickle is small, and users cannot change an extension's value in it.
+                self.patterns[self.added] = key, pickle.dumps(steps)
+            except Exception:
+                steps = None
             if not steps:  # spaCy could not be given it again.
                 self.is_incomplete = True
-            elif len(self.patterns) >= MOST_UNPICKLED or may_change(steps):
-                try:
-                    steps = pickle.dumps(steps)
-                except Exception:
-                    self.is_incomplete = True
-            self.patterns[self.added] = key, steps
             self.numbers_by_key.setdefault(key, []).append(self.added)
             self.added += 1
         self.budget.count_patterns(len(patterns))
@@ -174,15 +167,6 @@ cdef class MatcherWatch:
             return PyObject_Call(stock, args, options)
 
         return call
-
-
-cdef bint may_change(steps) except -1:
-    """An extension's value can be any object, which may also refuse to be pickled."""
-    for step in steps:
-        for _, value in step[2]:
-            if type(value) is not int and type(value) is not bool:
-                return True
-    return False
 
 
 cdef bint is_unused(matcher) except -1:

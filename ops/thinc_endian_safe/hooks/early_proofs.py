@@ -1,7 +1,7 @@
 """Proves every part when a pipeline or a model is ready, so that no request has to."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
@@ -9,22 +9,21 @@ from typing import Any
 from ..inference import plugins
 from ..patching import trials
 from ..patching.functions import redirect
-from ..patching.patches import wrap
+from ..patching.patches import Original, wrap, wrap_setstate
 from . import proof
 from .hook import THREADS, Hook, Part
-from .pickling import set_state
 
 _NEEDED_BY_THINC = "backend.coercion", "backend.ops", "entry_point"
 
 
-def _then_prove(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _then_prove(original: Original, /, *args: Any, **kwargs: Any) -> Any:
     result = original(*args, **kwargs)
     if not trials.current.get():
         proof.prove_all()
     return result
 
 
-def _then_prove_layers(original: Callable[..., Any], holder: Any, *args: Any, **kwargs: Any) -> Any:
+def _then_prove_layers(original: Original, holder: Any, *args: Any, **kwargs: Any) -> Any:
     """After a step that gives the layers their weights."""
     result = _then_prove(original, holder, *args, **kwargs)
     plugins.prove_all(holder)
@@ -46,7 +45,7 @@ _STEPS = "__init__", "add_pipe", "initialize", "from_disk", "from_bytes"
 _PIPELINES = [
     *(wrap(f"Language.{name}", _then_prove) for name in _STEPS),
     redirect("Language.from_config", _then_prove),  # Another library may replace `__init__`.
-    wrap("Language.__setstate__", _then_prove_layers, default=set_state),
+    wrap_setstate("Language", _then_prove_layers),
 ]
 
 HOOK = Hook(

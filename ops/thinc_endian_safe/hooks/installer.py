@@ -15,21 +15,11 @@ from ..patching.patches import Patch, Plan
 from ..patching.trials import fault_of
 from . import PATCHED_PACKAGES
 from .hook import BYTE_ORDER, Hook, Part, StepAside
-from .proof import Proof, unproved
+from .proof import Outcome, Proof, unproved
 from .registry import HOOKS
 
-State = Literal[
-    "on",
-    "off",
-    "skipped",
-    "not needed",
-    "waiting",
-    "stood down",
-    "stood down in part",
-    "changed",
-    "stepped aside",
-    "failed",
-]
+_Unproved = Literal["off", "skipped", "not needed", "waiting"]
+State = _Unproved | Outcome | Literal["stood down in part", "stepped aside"]
 
 
 class Status(NamedTuple):

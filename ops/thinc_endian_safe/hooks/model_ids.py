@@ -5,7 +5,6 @@ what the program trains afterwards.
 """
 
 import itertools
-from collections.abc import Callable
 from contextlib import nullcontext
 from contextvars import ContextVar
 from functools import partial
@@ -13,6 +12,7 @@ from typing import Any
 
 from ..patching import trials
 from ..patching.functions import Overlay, copy_function, redirect
+from ..patching.patches import Original
 from .hook import ARITHMETIC, Hook, Part
 
 _FIRST_SPARE = 2**30
@@ -22,7 +22,7 @@ _is_uncounted = ContextVar("is_uncounted", default=False)
 uncounted = partial(trials.with_value, _is_uncounted, True)  # It calls a function.
 
 
-def _init(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+def _init(original: Original, /, *args: Any, **kwargs: Any) -> None:
     if _is_uncounted.get():
         counter = {"global_id": next(_spare_ids), "global_id_lock": nullcontext()}
         original = copy_function(original, Model=Overlay(original.__globals__["Model"], **counter))

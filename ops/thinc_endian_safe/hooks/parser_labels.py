@@ -6,10 +6,9 @@ held by a `with`, so that an exception at any instant releases it.
 
 import os
 import threading
-from collections.abc import Callable
 from typing import Any
 
-from ..patching.patches import wrap
+from ..patching.patches import Original, wrap
 from .hook import THREADS, Hook, Part
 
 # By the id of a model: the lock of its door, and one that each thread holds while it is inside.
@@ -31,7 +30,7 @@ def _brings_a_label(moves: Any, docs: Any) -> bool:
     )
 
 
-def _parse(original: Callable[..., Any], parser: Any, docs: Any, *args: Any, **kwargs: Any) -> Any:
+def _parse(original: Original, parser: Any, docs: Any, *args: Any, **kwargs: Any) -> Any:
     if _keeps_its_labels(parser):
         return original(parser, docs, *args, **kwargs)
     door, seats = _rooms.setdefault(id(parser.model), (threading.RLock(), set()))

@@ -18,13 +18,15 @@ from ..backend import samples, sums
 from ..byteorder import IS_BIG_ENDIAN
 from ..errors import ByteOrderError
 from ..patching import import_watch, trials
-from ..patching.patches import Patch, Wrapper
+from ..patching.patches import Original, Patch, Wrapper
 from . import model_ids
 from .hook import BYTE_ORDER, SPEED, Hook, Part
 
+Outcome = Literal["on", "stood down", "changed", "failed"]
+
 
 class Verdict(NamedTuple):
-    state: Literal["on", "stood down", "changed", "failed"]
+    state: Outcome
     reason: str = ""
     shortage: Exception | None = None  # Such a verdict is not kept.
 
@@ -64,7 +66,7 @@ class Proof:
     def gate(self, wrapper: Wrapper) -> Wrapper:
         name, self.has_gate = self.hook.name, True
 
-        def gated(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        def gated(original: Original, /, *args: Any, **kwargs: Any) -> Any:
             trial = trials.current.get()
             if name in trial:
                 return original(*args, **kwargs)

@@ -1,69 +1,21 @@
-"""Every hook, in the order in which `check` lists them."""
+"""Every hook, in the order in which `check` lists them. Each is a module that has its name."""
 
-from . import early_proofs, model_ids, parser_labels
-from .arithmetic import (
-    component_sums,
-    cpu_ops,
-    layer_norm,
-    layer_sums,
-    pickled_ops,
-    ranking,
-    selection,
-    similarity,
-    sparse_linear,
-    transformers,
-    without_pytorch,
-)
-from .byte_order import (
-    docbin,
-    docs,
-    japanese,
-    kb,
-    msgpack,
-    ngrams,
-    ngrams_warning,
-    pickled_arrays,
-    pkuseg,
-    pymorphy,
-    tables,
-    torch_weights,
-    vectors,
-    weights,
-)
-from .speed import fused_layers, lemmatizer, matcher, parser_loop, rulers
+from importlib import import_module
+
+from .hook import Hook
+
+
+def _hooks(package: str, names: str) -> list[Hook]:
+    return [import_module(f"{package}.{name}", __package__).HOOK for name in names.split()]
+
 
 HOOKS = (
-    weights.HOOK,
-    ngrams.HOOK,
-    ngrams_warning.HOOK,
-    pickled_arrays.HOOK,
-    msgpack.HOOK,
-    docs.HOOK,
-    docbin.HOOK,
-    tables.HOOK,
-    kb.HOOK,
-    vectors.HOOK,
-    torch_weights.HOOK,
-    pkuseg.HOOK,
-    pymorphy.HOOK,
-    japanese.HOOK,
-    model_ids.HOOK,
-    pickled_ops.HOOK,
-    selection.HOOK,
-    cpu_ops.HOOK,
-    layer_norm.HOOK,
-    sparse_linear.HOOK,
-    layer_sums.HOOK,
-    component_sums.HOOK,
-    similarity.HOOK,
-    ranking.HOOK,
-    transformers.HOOK,
-    without_pytorch.HOOK,
-    parser_loop.HOOK,
-    fused_layers.HOOK,
-    matcher.HOOK,
-    lemmatizer.HOOK,
-    rulers.HOOK,
-    parser_labels.HOOK,  # After parser_loop, so that its wrapper is the outer one.
-    early_proofs.HOOK,
+    *_hooks(".byte_order", "weights ngrams ngrams_warning pickled_arrays msgpack docs docbin"),
+    *_hooks(".byte_order", "tables kb vectors torch_weights pkuseg pymorphy japanese"),
+    *_hooks("", "model_ids"),
+    *_hooks(".arithmetic", "pickled_ops selection cpu_ops layer_norm sparse_linear"),
+    *_hooks(".arithmetic", "layer_sums component_sums similarity ranking"),
+    *_hooks(".arithmetic", "transformers without_pytorch"),
+    *_hooks(".speed", "parser_loop fused_layers matcher lemmatizer rulers"),
+    *_hooks("", "parser_labels early_proofs"),  # Last, so that their wrappers are the outer ones.
 )

@@ -25,12 +25,13 @@ class Patch(Protocol):
     def revert(self) -> None: ...
 
 
+Original = Callable[..., Any]  # What a patch has found in its place.
 Wrapper = Callable[..., Any]  # It gets the original, and then the original's arguments.
 Gate = Callable[[Wrapper], Wrapper]
 Plan = Callable[[Any, Gate], Patch | list[Patch]]
 
 
-def call_through(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def call_through(original: Original, /, *args: Any, **kwargs: Any) -> Any:
     """For a function that needs only the gate."""
     return original(*args, **kwargs)
 
@@ -92,6 +93,19 @@ def wrap(
     return plan
 
 
+def wrap_setstate(owner: str, wrapper: Wrapper) -> Plan:
+    return wrap(f"{owner}.__setstate__", wrapper, default=_set_state)
+
+
+def _set_state(holder: Any, state: Any) -> None:
+    """What pickle does with an object whose class has no `__setstate__`."""
+    attributes, slots = state if isinstance(state, tuple) else (state, None)
+    if attributes:
+        vars(holder).update(attributes)
+    for name, value in (slots or {}).items():
+        setattr(holder, name, value)
+
+
 def wrap_entry(place: Callable[[Any], tuple[Any, Any]], wrapper: Wrapper) -> Plan:
     """As `wrap`, for a function in a dict. `place` finds the dict and the key from the module."""
 
@@ -102,7 +116,7 @@ def wrap_entry(place: Callable[[Any], tuple[Any, Any]], wrapper: Wrapper) -> Pla
     return plan
 
 
-def _wrapping(patch: SetEntry, original: Callable[..., Any], wrapper: Wrapper) -> Patch:
+def _wrapping(patch: SetEntry, original: Original, wrapper: Wrapper) -> Patch:
     # The copied name matters: it is what a pickle of the function records.
     @functools.wraps(original)
     def wrapped(*args: Any, **kwargs: Any) -> Any:

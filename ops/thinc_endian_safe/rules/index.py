@@ -49,7 +49,7 @@ class PatternIndex:
 
     def patterns(self, numbers: Iterable[int]) -> Iterator[tuple[int, Steps]]:
         for key, steps in filter(None, map(self._patterns.get, numbers)):
-            yield key, pickle.loads(steps) if type(steps) is bytes else steps
+            yield key, pickle.loads(steps)
 
     def search(
         self, log: PatternLog, tokens: Any, predicates: Sequence[Any]

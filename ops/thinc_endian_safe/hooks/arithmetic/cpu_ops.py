@@ -1,11 +1,10 @@
 """Some code makes a plain NumpyOps, whatever is selected, where it only means "on the CPU"."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ... import backend, settings
 from ...patching.functions import redirect
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap
 from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
 
@@ -24,19 +23,19 @@ def _our_ops() -> Any:
     return None
 
 
-def _get_array_ops(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _get_array_ops(original: Original, /, *args: Any, **kwargs: Any) -> Any:
     theirs = original(*args, **kwargs)
     return (theirs.name == "numpy" and _our_ops()) or theirs
 
 
-def _to_cpu(original: Callable[..., Any], model: Any) -> None:
+def _to_cpu(original: Original, model: Any) -> None:
     original(model)
     if ops := _our_ops():
         for layer in model.walk():
             layer.ops = ops
 
 
-def _use_ops(original: Callable[..., Any], name: str, **options: Any) -> Any:
+def _use_ops(original: Original, name: str, **options: Any) -> Any:
     # spaCy's current parser asks for "cpu" in the same places.
     return original("cpu" if name == "numpy" and _our_ops() else name, **options)
 

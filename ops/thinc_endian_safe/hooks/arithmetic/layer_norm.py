@@ -4,7 +4,6 @@ A matrix goes to our kernel. Anything else runs Thinc's own code, with its sums 
 root rerouted.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
@@ -17,6 +16,7 @@ from ...backend.samples import wave
 from ...byteorder import is_float32
 from ...patching import trials
 from ...patching.functions import redirect
+from ...patching.patches import Original
 from ...patching.rewriting import reroute
 from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
@@ -25,7 +25,7 @@ from .layer_sums import learning
 _wants_our_root = ContextVar("wants_our_root", default=False)
 
 
-def _with_our_root(original: Callable[..., Any], *args: Any) -> Any:
+def _with_our_root(original: Original, *args: Any) -> Any:
     return trials.with_value(_wants_our_root, True, original, *args)
 
 
@@ -36,7 +36,7 @@ def _needs_numpy(array: Any, shape: tuple[int, ...]) -> bool:
     return array.shape != shape and (array.ndim != len(shape) or 1 in array.shape)
 
 
-def _forward(original: Callable[..., Any], model: Any, X: Any, is_train: bool) -> Any:
+def _forward(original: Original, model: Any, X: Any, is_train: bool) -> Any:
     if not isinstance(model.ops, backend.EndianSafeOps):
         return original(model, X, is_train)
     # NumPy sums a single column in another order than the kernel does.

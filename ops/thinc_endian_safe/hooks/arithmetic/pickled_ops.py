@@ -1,17 +1,15 @@
 """A model pickled on x86 holds a plain NumpyOps, which would give other bits here."""
 
 import pickle
-from collections.abc import Callable
 from typing import Any
 
 from ... import backend, settings
 from ...backend.copying import copy_plainly
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap, wrap_setstate
 from ..hook import ARITHMETIC, Hook, Part
-from ..pickling import set_state
 
 
-def _setstate(original: Callable[..., Any], ops: Any, state: dict[str, Any]) -> None:
+def _setstate(original: Original, ops: Any, state: dict[str, Any]) -> None:
     from thinc.backends import NumpyOps
 
     original(ops, state)
@@ -26,7 +24,7 @@ def _moves() -> bool:
 
 
 _PLANS = [
-    wrap("NumpyOps.__setstate__", _setstate, default=set_state),
+    wrap_setstate("NumpyOps", _setstate),
     # Copying would go through __setstate__ too, but an explicit NumpyOps must stay one.
     wrap("NumpyOps.__copy__", default=copy_plainly),
     wrap("NumpyOps.__deepcopy__", default=copy_plainly),

@@ -12,7 +12,7 @@ from ...backend.samples import wave
 from ...byteorder import is_float32
 from ...patching import trials
 from ...patching.functions import Overlay
-from ...patching.patches import Gate, Patch, Plan, SetAttribute, wrap
+from ...patching.patches import Gate, Original, Patch, Plan, SetAttribute, wrap
 from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
 
@@ -22,7 +22,7 @@ _is_ranking = ContextVar("is_ranking", default=False)
 _WIDENS_SCALARS = type(numpy.float32(1) * 1.0) is not numpy.float32
 
 
-def _array_module(original: Callable[..., Any], array: Any) -> Any:
+def _array_module(original: Original, array: Any) -> Any:
     module = original(array)
     return _NUMPY_WITH_OUR_DOT if module is numpy else module
 
@@ -51,7 +51,7 @@ def _vector_norm(kind: str, stock: Callable[[Any], Any], item: Any) -> Any:
     return norm
 
 
-def _similarity_in_float32(kind: str, original: Callable[..., Any], item: Any, other: Any) -> Any:
+def _similarity_in_float32(kind: str, original: Original, item: Any, other: Any) -> Any:
     """NumPy 2's rounding. Stock runs first, for its warnings, its shortcuts and users' hooks."""
     result = original(item, other)
     if "similarity" in _user_hooks(kind, item) or result in (0, 1):
@@ -71,11 +71,11 @@ def _norm_property(kind: str, module: Any, gate: Gate) -> Patch:
     return SetAttribute(owner, "vector_norm", property(getter, stock.__set__, doc=stock.__doc__))
 
 
-def _most_similar(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _most_similar(original: Original, /, *args: Any, **kwargs: Any) -> Any:
     return trials.with_value(_is_ranking, True, original, *args, **kwargs)
 
 
-def _array_module_of_vectors(original: Callable[..., Any], array: Any) -> Any:
+def _array_module_of_vectors(original: Original, array: Any) -> Any:
     """The other methods of Vectors must see NumPy itself."""
     module = original(array)
     return similarity.NUMPY_FOR_RANKING if module is numpy and _is_ranking.get() else module

@@ -1,6 +1,5 @@
 """SparseLinear has loops of its own, which compilers fuse on s390x and not on x86."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy
 from ... import _kernels, backend
 from ...backend.samples import wave
 from ...byteorder import to_native
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap
 from .. import specimens
 from ..hook import ARITHMETIC, Hook, Part
 
@@ -18,7 +17,7 @@ def _layout(model: Any) -> tuple[int, bool]:
     return model.get_dim("length"), model.attrs["v1_indexing"]
 
 
-def _begin_update(original: Callable[..., Any], model: Any, *features: Any) -> Any:
+def _begin_update(original: Original, model: Any, *features: Any) -> Any:
     if not isinstance(model.ops, backend.EndianSafeOps):
         return original(model, *map(to_native, features))
     W, b = model.get_param("W"), model.get_param("b")

@@ -3,12 +3,12 @@
 import struct
 import sys
 import zlib
-from collections.abc import Callable
 from typing import Any
 
 from ...byteorder import FOREIGN, IS_BIG_ENDIAN, PREFIX
 from ...formats import docbin, msgpack
 from ...patching.functions import Overlay, copy_function, redirect, unchanged, uses
+from ...patching.patches import Original
 from .. import specimens
 from ..hook import BYTE_ORDER, Hook, Part
 
@@ -17,7 +17,7 @@ _TEXTS = ("a b", "b")
 _ORTH, _A, _B = 65, 11901859001352538922, 15598372446745583797
 
 
-def _from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> Any:
+def _from_bytes(original: Original, self: Any, bytes_data: bytes) -> Any:
     import srsly
 
     corpus = docbin.read(bytes_data)
@@ -29,7 +29,7 @@ def _from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> A
     return copy_function(original, zlib=unpacked[0], srsly=unpacked[1])(self, message)
 
 
-def _to_bytes(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bytes:
+def _to_bytes(original: Original, /, *args: Any, **kwargs: Any) -> bytes:
     import srsly
 
     if not uses(original, "srsly", "msgpack_dumps"):
@@ -72,6 +72,7 @@ def writes() -> bool:
     return all(written[name] == value for name, value in _known_message("little").items())
 
 
+_READING = [redirect("DocBin.from_bytes", _from_bytes)]
 # `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
 _WRITING = [redirect("DocBin.to_bytes", _to_bytes), redirect("DocBin.to_disk")]
 
@@ -80,9 +81,7 @@ HOOK = Hook(
     BYTE_ORDER,
     "DocBin corpora cross",
     [
-        Part(
-            "spacy.tokens", [redirect("DocBin.from_bytes", _from_bytes)], "reading DocBins", reads
-        ),
+        Part("spacy.tokens", _READING, "reading DocBins", reads),
         *[Part("spacy.tokens", _WRITING, "writing DocBins", writes)] * IS_BIG_ENDIAN,
     ],
 )

@@ -2,34 +2,33 @@
 
 import copyreg
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from ...byteorder import FOREIGN, IS_BIG_ENDIAN, PREFIX, map_arrays, to_little, to_native
-from ...patching.patches import wrap, wrap_entry
+from ...patching.patches import Original, wrap, wrap_entry
 from .. import specimens
 from ..hook import BYTE_ORDER, Hook, Part
 
 
-def _from_array(original: Callable[..., Any], doc: Any, attrs: Any, array: Any) -> Any:
+def _from_array(original: Original, doc: Any, attrs: Any, array: Any) -> Any:
     return original(doc, attrs, to_native(array))
 
 
-def _from_dict(original: Callable[..., Any], doc: Any, msg: Any, **options: Any) -> Any:
+def _from_dict(original: Original, doc: Any, msg: Any, **options: Any) -> Any:
     return original(doc, {key: to_native(value) for key, value in msg.items()}, **options)
 
 
-def _to_dict(original: Callable[..., Any], doc: Any, **options: Any) -> Any:
+def _to_dict(original: Original, doc: Any, **options: Any) -> Any:
     return {key: to_little(value) for key, value in original(doc, **options).items()}
 
 
-def _unpickle_doc(original: Callable[..., Any], *args: Any) -> Any:
+def _unpickle_doc(original: Original, *args: Any) -> Any:
     doc = original(*args)
     map_arrays(doc.user_data, to_native, in_place=True)
     return doc
 
 
-def _pickle_doc(original: Callable[..., Any], doc: Any) -> Any:
+def _pickle_doc(original: Original, doc: Any) -> Any:
     import srsly
 
     reduced = original(doc)

@@ -2,7 +2,7 @@
 
 import struct
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -13,14 +13,14 @@ from ...disk import memory
 from ...disk.atomic import replacing
 from ...errors import ByteOrderError
 from ...formats import kb
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap
 from ..hook import BYTE_ORDER, Hook, Part
 
 # From stock spaCy on x86: the hashes of the entity a and of its alias b.
 _A, _B = 11901859001352538922, 15598372446745583797
 
 
-def _write_contents(original: Callable[..., Any], self: Any, file_path: Path) -> None:
+def _write_contents(original: Original, self: Any, file_path: Path) -> None:
     path = Path(file_path)
     with nullcontext(path) if memory.holds(path) else replacing(path) as draft:
         original(self, draft)
@@ -33,7 +33,7 @@ def _write_contents(original: Callable[..., Any], self: Any, file_path: Path) ->
             draft.write_bytes(kb.swapped(data, layout))
 
 
-def _read_contents(original: Callable[..., Any], self: Any, file_path: Path) -> Any:
+def _read_contents(original: Original, self: Any, file_path: Path) -> Any:
     data = Path(file_path).read_bytes()
     layout = kb.read(data)
     if layout.order in (sys.byteorder, "neutral"):
@@ -44,9 +44,7 @@ def _read_contents(original: Callable[..., Any], self: Any, file_path: Path) -> 
         return original(self, native)
 
 
-def _from_disk(
-    original: Callable[..., Any], self: Any, path: Any, exclude: Collection[str] = ()
-) -> Any:
+def _from_disk(original: Original, self: Any, path: Any, exclude: Collection[str] = ()) -> Any:
     import srsly
 
     # spaCy reads the strings last, when a fault in them would leave the KB half replaced.

@@ -1,13 +1,12 @@
 """srsly returns arrays in the writer's order, and spaCy reads a Doc's through a raw pointer."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 from ...byteorder import IS_BIG_ENDIAN, to_native
 from ...formats import msgpack
 from ...patching.functions import unchanged
-from ...patching.patches import Gate, Patch, SetEntry, catalogue_entry, wrap_entry
+from ...patching.patches import Gate, Original, Patch, SetEntry, catalogue_entry, wrap_entry
 from ..hook import BYTE_ORDER, Hook, Part
 from ..specimens import are_native, numbers
 
@@ -26,7 +25,7 @@ def _decoding(module: Any, gate: Gate) -> Patch:
     return patch
 
 
-def _encode(original: Callable[..., Any], obj: Any, chain: Any = None) -> Any:
+def _encode(original: Original, obj: Any, chain: Any = None) -> Any:
     encoded = original(obj, chain)
     return msgpack.array_to_little(encoded) if msgpack.is_array(encoded) else encoded
 

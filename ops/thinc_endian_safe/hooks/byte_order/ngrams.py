@@ -1,13 +1,12 @@
 """NumpyOps.ngrams hashes the keys' raw memory, so it is given the memory that x86 has."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy
 
 from ... import backend
 from ...patching.functions import redirect
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap
 from .. import specimens
 from ..hook import BYTE_ORDER, Hook, Part
 
@@ -15,7 +14,7 @@ from ..hook import BYTE_ORDER, Hook, Part
 _WORDS, _PAIR = [11901859001352538922, 15598372446745583797], 1560407293261670024
 
 
-def _ngrams(original: Callable[..., Any], ops: Any, n: int, keys: Any) -> Any:
+def _ngrams(original: Original, ops: Any, n: int, keys: Any) -> Any:
     return original(ops, n, numpy.ascontiguousarray(keys, "<u8").view("u8"))
 
 

@@ -1,15 +1,15 @@
 """Skipping the ngrams hook is for serving old models. A new one would inherit the fault."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 from ... import settings
 from ...patching.functions import redirect
+from ...patching.patches import Original
 from ..hook import BYTE_ORDER, Hook, Part
 
 
-def _forward(original: Callable[..., Any], model: Any, docs: Any, is_train: bool) -> Any:
+def _forward(original: Original, model: Any, docs: Any, is_train: bool) -> Any:
     features, backprop = original(model, docs, is_train)
 
     # `is_train` would not do: with_cpu always sets it.

@@ -8,9 +8,8 @@ import numpy
 
 from ...backend.copying import copy_plainly
 from ...byteorder import IS_BIG_ENDIAN, map_arrays, to_little, to_native
-from ...patching.patches import Plan, wrap
+from ...patching.patches import Original, Plan, wrap, wrap_setstate
 from ..hook import BYTE_ORDER, Hook, Part
-from ..pickling import get_state, set_state
 from ..specimens import are_little, cross_in_a_pickle, numbers
 
 _copies: "weakref.WeakValueDictionary[tuple[int, Any], Any]" = weakref.WeakValueDictionary()
@@ -34,7 +33,7 @@ def _keeping_ties(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return convert_once
 
 
-def _to_dict(original: Callable[..., Any], model: Any) -> Any:
+def _to_dict(original: Original, model: Any) -> Any:
     # The dict is made to be pickled, and stock x86's `from_dict` takes its arrays as they are.
     message = original(model)
     return {**message, "params": map_arrays(message["params"], to_little)}
@@ -43,15 +42,17 @@ def _to_dict(original: Callable[..., Any], model: Any) -> Any:
 def state_plans(holder: str, map_state: Callable[..., Any] = map_arrays) -> list[Plan]:
     """The arrays in this class's attributes are pickled little-endian, and unpickled native."""
 
-    def getstate(original: Callable[..., Any], instance: Any) -> Any:
+    def reduce(original: Original, instance: Any, protocol: int) -> Any:
         # It stays in the form that Python gives, so that a host without us can restore it.
-        return map_state(original(instance), _keeping_ties(to_little))
+        reduced = original(instance, protocol)
+        states = [map_state(state, _keeping_ties(to_little)) for state in reduced[2:3]]
+        return *reduced[:2], *states, *reduced[3:]
 
-    def setstate(original: Callable[..., Any], instance: Any, state: Any) -> None:
+    def setstate(original: Original, instance: Any, state: Any) -> None:
         original(instance, map_state(state, _keeping_ties(to_native)))
 
-    reading = wrap(f"{holder}.__setstate__", setstate, default=set_state)
-    return [reading, *[wrap(f"{holder}.__getstate__", getstate, default=get_state)] * IS_BIG_ENDIAN]
+    reading, writing = wrap_setstate(holder, setstate), wrap(f"{holder}.__reduce_ex__", reduce)
+    return [reading, writing] if IS_BIG_ENDIAN else [reading]
 
 
 def _map_model_output(state: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
@@ -69,7 +70,7 @@ def _parameters_cross() -> bool:
     )
 
 
-def _optimizers_cross() -> bool:
+def _momenta_cross() -> bool:
     from thinc.optimizers import Adam
 
     def hold(momentum: Any) -> Any:
@@ -118,9 +119,7 @@ HOOK: Hook = Hook(
     "pickled models, optimizers and transformers' outputs cross",
     [
         Part("thinc.backends", state_plans("ParamServer"), "pickling models", _parameters_cross),
-        Part(
-            "thinc.optimizers", state_plans("Optimizer"), "pickling optimizers", _optimizers_cross
-        ),
+        Part("thinc.optimizers", state_plans("Optimizer"), "pickling optimizers", _momenta_cross),
         Part("thinc.types", _RAGGED, "pickling ragged arrays", _ragged_crosses),
         Part("spacy_transformers.data_classes", _TRF_DATA, "pickling trf_data", _trf_data_crosses),
         *[_TO_DICT] * IS_BIG_ENDIAN,

@@ -3,7 +3,6 @@
 import os
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -13,12 +12,13 @@ import numpy
 
 from ...byteorder import to_little, to_native
 from ...patching.functions import Overlay, copy_function, redirect
+from ...patching.patches import Original
 from ..hook import BYTE_ORDER, Hook, Part
 from ..specimens import are_little, are_native, cross_in_a_pickle, numbers
 from .pickled_arrays import state_plans
 
 
-def _load(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _load(original: Original, *args: Any, **kwargs: Any) -> Any:
     model = original(*args, **kwargs)
     model.w = to_native(model.w)
     return model

@@ -12,13 +12,13 @@ from ...byteorder import IS_BIG_ENDIAN, swapped_words
 from ...disk import memory
 from ...errors import ByteOrderError
 from ...patching.functions import redirect
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap
 from ..hook import BYTE_ORDER, Hook, Part
 
 _PACKAGES = ("pymorphy2", "pymorphy3")
 
 
-def _read_units(unit_size: int, original: Callable[..., Any], part: Any, file: BinaryIO) -> Any:
+def _read_units(unit_size: int, original: Original, part: Any, file: BinaryIO) -> Any:
     """A part of a word graph is a count of four bytes, and then that many units."""
     count = file.read(4)
     units = file.read(int.from_bytes(count, "little") * unit_size)
@@ -27,16 +27,14 @@ def _read_units(unit_size: int, original: Callable[..., Any], part: Any, file: B
     return original(part, io.BytesIO(count[::-1] + native))
 
 
-def _load_paradigms(original: Callable[..., Any], filename: str) -> Any:
+def _load_paradigms(original: Original, filename: str) -> Any:
     paradigms = original(filename)
     for paradigm in paradigms:
         paradigm.byteswap()
     return paradigms
 
 
-def _refuse_the_compiled_reader(
-    package: str, original: Callable[..., Any], *args: Any, **kwargs: Any
-) -> Any:
+def _refuse_the_compiled_reader(package: str, original: Original, *args: Any, **kwargs: Any) -> Any:
     if import_module(f"{package}.dawg").EXTENSION_AVAILABLE:
         raise ByteOrderError(
             "the compiled DAWG package reads pymorphy's dictionaries in the wrong byte order "

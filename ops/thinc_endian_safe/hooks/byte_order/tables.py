@@ -4,16 +4,15 @@ import pickle
 import pickletools
 import struct
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any, NoReturn
 
 from ...byteorder import FOREIGN, IS_BIG_ENDIAN
 from ...errors import ByteOrderError
 from ...formats import bloom, msgpack, table
 from ...patching.functions import Overlay, copy_function, redirect, unchanged, uses
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap, wrap_setstate
 from ..hook import BYTE_ORDER, Hook, Part
-from ..pickling import set_state
 
 # A table of one key, with the filter that stock spaCy gives it on x86, or one with no bit set.
 _KEY, _VALUE = 7, "a"
@@ -47,15 +46,15 @@ def _empty_filter(keys: Collection[Any]) -> Any:
     return BloomFilter.from_error_rate(max(len(keys), 1))
 
 
-def _filter_from_bytes(original: Callable[..., Any], self: Any, byte_string: bytes) -> Any:
+def _filter_from_bytes(original: Original, self: Any, byte_string: bytes) -> Any:
     return _refuse() if bloom.is_foreign(byte_string) else original(self, byte_string)
 
 
-def _unpickle_filter(original: Callable[..., Any], byte_string: bytes) -> Any:
+def _unpickle_filter(original: Original, byte_string: bytes) -> Any:
     return _ForeignFilter() if bloom.is_foreign(byte_string) else original(byte_string)
 
 
-def _setstate(original: Callable[..., Any], self: Any, state: dict[str, Any]) -> None:
+def _setstate(original: Original, self: Any, state: dict[str, Any]) -> None:
     original(self, state)
     if isinstance(self.bloom, _ForeignFilter):
         self.bloom = _empty_filter(self)
@@ -63,12 +62,12 @@ def _setstate(original: Callable[..., Any], self: Any, state: dict[str, Any]) ->
             self.bloom.add(key)
 
 
-def _reduce(original: Callable[..., Any], self: Any) -> Any:
+def _reduce(original: Original, self: Any) -> Any:
     cls, arguments, state, *items = original(self)
     return (cls, arguments, {**state, "bloom": _ForeignFilter()}, *items)
 
 
-def _from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> Any:
+def _from_bytes(original: Original, self: Any, bytes_data: bytes) -> Any:
     import srsly
 
     message, order = table.read(bytes_data)
@@ -80,7 +79,7 @@ def _from_bytes(original: Callable[..., Any], self: Any, bytes_data: bytes) -> A
     return copy_function(original, srsly=Overlay(srsly, msgpack_loads=unchanged))(self, message)
 
 
-def _to_bytes(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bytes:
+def _to_bytes(original: Original, /, *args: Any, **kwargs: Any) -> bytes:
     import srsly
 
     if not uses(original, "srsly", "msgpack_dumps"):
@@ -155,7 +154,8 @@ _FILTER = [
     wrap("BloomFilter.from_bytes", _filter_from_bytes),
     wrap("unpickle_bloom", _unpickle_filter),
 ]
-_UNPICKLING = [wrap("Table.__setstate__", _setstate, default=set_state)]
+_READING = [redirect("Table.from_bytes", _from_bytes)]
+_UNPICKLING = [wrap_setstate("Table", _setstate)]
 # `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
 _WRITING = [redirect("Table.to_bytes", _to_bytes), redirect("Lookups.to_disk")]
 _ON_BIG_ENDIAN = [
@@ -169,12 +169,7 @@ HOOK = Hook(
     "lookup tables, and so pickled vocabularies, cross",
     [
         Part("preshed.bloom", _FILTER, "reading Bloom filters", _filters_cross_or_are_refused),
-        Part(
-            "spacy.lookups",
-            [redirect("Table.from_bytes", _from_bytes)],
-            "reading lookup tables",
-            reads,
-        ),
+        Part("spacy.lookups", _READING, "reading lookup tables", reads),
         Part("spacy.lookups", _UNPICKLING, "unpickling lookup tables", _unpickles),
         *_ON_BIG_ENDIAN * IS_BIG_ENDIAN,
     ],

@@ -7,13 +7,13 @@ from typing import Any
 from ...backend.samples import wave
 from ...byteorder import IS_BIG_ENDIAN, PREFIX
 from ...errors import ByteOrderError
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap
 from ..hook import BYTE_ORDER, Hook, Part
 
 _KNOWN_SIZE = 64  # Enough numbers to tell their order by.
 
 
-def _from_bytes(original: Callable[..., Any], shim: Any, bytes_data: bytes) -> Any:
+def _from_bytes(original: Original, shim: Any, bytes_data: bytes) -> Any:
     from ...formats import shims  # Few programs need it.
 
     if "torch" not in sys.modules:  # Our own reader takes either order, and needs no copy.
@@ -27,7 +27,7 @@ def _from_bytes(original: Callable[..., Any], shim: Any, bytes_data: bytes) -> A
     return original(shim, bytes_data)
 
 
-def _to_bytes(original: Callable[..., Any], shim: Any) -> bytes:
+def _to_bytes(original: Original, shim: Any) -> bytes:
     from ...formats import shims
 
     return shims.in_order(original(shim), "little", written_in=sys.byteorder)
@@ -37,7 +37,7 @@ def _pickles_scripts_big_endian() -> bool:
     return sys.byteorder == "big" and sys.modules["torch"].__version__.startswith(("1.", "2.0."))
 
 
-def _script_from_bytes(original: Callable[..., Any], shim: Any, bytes_data: bytes) -> Any:
+def _script_from_bytes(original: Original, shim: Any, bytes_data: bytes) -> Any:
     from ...formats import shims, torch_zip
 
     may_differ = sys.byteorder == "big" and "torch" in sys.modules
@@ -46,7 +46,7 @@ def _script_from_bytes(original: Callable[..., Any], shim: Any, bytes_data: byte
     return _from_bytes(original, shim, bytes_data)
 
 
-def _script_to_bytes(original: Callable[..., Any], shim: Any) -> bytes:
+def _script_to_bytes(original: Original, shim: Any) -> bytes:
     from ...formats import shims
 
     data = original(shim)

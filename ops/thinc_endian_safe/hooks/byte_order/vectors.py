@@ -1,23 +1,22 @@
 """`Vectors(data=...)` keeps a foreign table as it is. It is converted once, on first use."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy
 
 from ...byteorder import to_native
 from ...patching.functions import redirect
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap
 from .. import specimens
 from ..hook import BYTE_ORDER, Hook, Part
 
 
-def _get_batch(original: Callable[..., Any], vectors: Any, keys: Any) -> Any:
+def _get_batch(original: Original, vectors: Any, keys: Any) -> Any:
     vectors.data = to_native(vectors.data)
     return original(vectors, keys)
 
 
-def _forward(original: Callable[..., Any], model: Any, docs: Any, is_train: bool) -> Any:
+def _forward(original: Original, model: Any, docs: Any, is_train: bool) -> Any:
     vectors: Any = docs[0].vocab.vectors if len(docs) else None
     table = getattr(vectors, "data", None)
     if (native := to_native(table)) is not table:

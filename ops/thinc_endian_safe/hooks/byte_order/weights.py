@@ -1,19 +1,18 @@
 """Thinc saves weights and vectors little-endian, and leaves them so when it loads them."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ...byteorder import to_native
-from ...patching.patches import wrap
+from ...patching.patches import Original, wrap
 from ..hook import BYTE_ORDER, Hook, Part
 from ..specimens import are_native, numbers
 
 
-def _asarray(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _asarray(original: Original, /, *args: Any, **kwargs: Any) -> Any:
     return to_native(original(*args, **kwargs))
 
 
-def _store(original: Callable[..., Any], model: Any, name: str, value: Any) -> Any:
+def _store(original: Original, model: Any, name: str, value: Any) -> Any:
     return original(model, name, to_native(value))
 
 

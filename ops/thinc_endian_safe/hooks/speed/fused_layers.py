@@ -1,17 +1,15 @@
 """Sends prediction with spaCy's standard embedding and encoder through their fused paths."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from ... import settings
 from ...backend.samples import wave
-from ...inference import embedding, window_encoder
-from ...patching.functions import redirect
-from ...patching.patches import Gate, Patch
+from ...inference import embedding, recognition, window_encoder
+from ...patching.functions import defined_in, redirect
+from ...patching.patches import Gate, Original, Patch, SetEntry
 from .. import specimens
 from ..hook import SPEED, Hook, Part
-from .kinds import recognising
 
 _THINC_LAYERS = (
     *("array_getitem", "chain", "concatenate", "dropout", "expand_window", "hashembed"),
@@ -20,7 +18,15 @@ _THINC_LAYERS = (
 _SPACY_LAYERS = ("featureextractor", "staticvectors")
 
 
-def _predict(block: Any, original: Callable[..., Any], model: Any, X: Any, is_train: bool) -> Any:
+def recognising(module: str, kind: str) -> Part:
+    """Teaches `inference.recognition` which function is the `forward` of this kind of layer."""
+    return Part(
+        module,
+        [lambda layer, gate: SetEntry(recognition.KINDS, defined_in(layer, "forward"), kind)],
+    )
+
+
+def _predict(block: Any, original: Original, model: Any, X: Any, is_train: bool) -> Any:
     Y = block and block.predict(X)
     if Y is None:
         return original(model, X, is_train)
@@ -28,11 +34,11 @@ def _predict(block: Any, original: Callable[..., Any], model: Any, X: Any, is_tr
     return Y, lambda dY: original(model, X, False)[1](dY)
 
 
-def _chain(original: Callable[..., Any], model: Any, X: Any, is_train: bool) -> Any:
+def _chain(original: Original, model: Any, X: Any, is_train: bool) -> Any:
     return _predict(None if is_train else embedding.recognise(model), original, model, X, is_train)
 
 
-def _with_array(original: Callable[..., Any], model: Any, Xseq: Any, is_train: bool) -> Any:
+def _with_array(original: Original, model: Any, Xseq: Any, is_train: bool) -> Any:
     block = None if is_train else window_encoder.recognise(model)
     return _predict(block, original, model, Xseq, is_train)
 

@@ -1,12 +1,12 @@
 """Sends the rule lemmatizer through `rules.lemmas`, and frees its cache with a memory zone."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ...inference.recognition import is_spacys_own
 from ...patching.functions import redirect
-from ...patching.patches import Gate, Patch, SetEntry, wrap
+from ...patching.patches import Gate, Original, Patch, wrap
 from ...rules import lemmas
 from ..hook import SPEED, Hook, Part
 
@@ -18,7 +18,7 @@ def _home(method: Any) -> str:
     return getattr(method, "__globals__", {}).get("__name__", "")
 
 
-def _call(original: Callable[..., Any], lemmatizer: Any, doc: Any) -> Any:
+def _call(original: Original, lemmatizer: Any, doc: Any) -> Any:
     method: Any = is_spacys_own(lemmatizer) and is_spacys_own(doc) and lemmatizer.lemmatize
     if not (
         _home(method) == _BASE
@@ -39,9 +39,7 @@ def _call(original: Callable[..., Any], lemmatizer: Any, doc: Any) -> Any:
 
 
 @contextlib.contextmanager
-def _memory_zone(
-    original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any
-) -> Iterator[Any]:
+def _memory_zone(original: Original, nlp: Any, *args: Any, **kwargs: Any) -> Iterator[Any]:
     caches = [
         component.cache
         for _, component in nlp.components
@@ -57,7 +55,7 @@ def _memory_zone(
 def _wrap_memory_zone(module: Any, gate: Gate) -> Patch | list[Patch]:
     if hasattr(module.Language, "memory_zone"):
         return wrap("Language.memory_zone", _memory_zone)(module, gate)
-    return SetEntry({}, None, None)  # spaCy 3.7 has none.
+    return []  # spaCy 3.7 has none.
 
 
 def _lemmas() -> Any:

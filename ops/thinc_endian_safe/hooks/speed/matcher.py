@@ -7,7 +7,7 @@ from functools import partial, wraps
 from types import WrapperDescriptorType
 from typing import Any
 
-from ...patching.patches import Gate, Patch, SetAttribute
+from ...patching.patches import Gate, Original, Patch, SetAttribute
 from ...rules import _compiled, matching
 from .. import specimens
 from ..hook import SPEED, Hook, Part, StepAside
@@ -41,7 +41,7 @@ def _replace(owner: Any, name: str, make: Callable[..., Any], *arguments: Any) -
     return SetAttribute(owner, name, wraps(stock)(make(stock, *arguments)))
 
 
-def _search(original: Callable[..., Any], matcher: Any, tokens: Any, /, **options: Any) -> Any:
+def _search(original: Original, matcher: Any, tokens: Any, /, **options: Any) -> Any:
     if options.keys() - _OPTIONS:
         return original(matcher, tokens, **options)
     return matching.match(original, matcher, tokens, **options)

@@ -1,17 +1,16 @@
 """Sends greedy parsing through `inference.parser_steps`, which gives the same parses sooner."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ...backend.samples import wave
 from ...inference import parser_steps
-from ...patching.patches import Gate, Patch, wrap
+from ...patching.patches import Gate, Original, Patch, wrap
 from .. import specimens
 from ..hook import SPEED, Hook, Part, StepAside
-from .kinds import recognising
+from .fused_layers import recognising
 
 
-def _greedy_parse(original: Callable[..., Any], parser: Any, docs: Any, drop: float = 0.0) -> Any:
+def _greedy_parse(original: Original, parser: Any, docs: Any, drop: float = 0.0) -> Any:
     if parser_steps.can_run(parser):
         return parser_steps.greedy_parse(parser, docs, drop)
     return original(parser, docs, drop)

@@ -1,26 +1,24 @@
 """Spares the rulers work whose result they never read."""
 
-from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 from ...inference.recognition import is_spacys_own
 from ...patching.functions import redirect
+from ...patching.patches import Original
 from .. import specimens
 from ..hook import SPEED, Hook, Part
 
 
-def _require_patterns(original: Callable[..., Any], ruler: Any) -> Any:
+def _require_patterns(original: Original, ruler: Any) -> Any:
     """spaCy counts every label's patterns for each text, only to learn whether there is one."""
-    if not (is_spacys_own(ruler) and _has_patterns(ruler)):
+    if not is_spacys_own(ruler) or not (
+        any(ruler.token_patterns.values()) or any(ruler.phrase_patterns.values())
+    ):
         return original(ruler)
 
 
-def _has_patterns(ruler: Any) -> bool:
-    return any(ruler.token_patterns.values()) or any(ruler.phrase_patterns.values())
-
-
-def _set_attributes(original: Callable[..., Any], ruler: Any, doc: Any, matches: Any) -> None:
+def _set_attributes(original: Original, ruler: Any, doc: Any, matches: Any) -> None:
     """spaCy makes a Span of each match, only to find one token in it."""
     if not (is_spacys_own(ruler) and is_spacys_own(doc)):
         return original(ruler, doc, matches)
