@@ -122,6 +122,7 @@ cdef extern from "kernels.h" nogil:
     size es_find_distinct(es_encoder_args *, int64_t *, size, int64_t *, int64_t *)
     void es_hash(uint64_t *, size, uint32_t, uint32_t *)
     void es_ngrams(uint64_t *, size, size, uint64_t *)
+    void es_sparse_buckets(es_sparse_args *, size, int64_t *)
     void es_sparse_linear(es_sparse_args *, bint, float *, float *)
 
 

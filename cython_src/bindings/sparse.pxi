@@ -34,3 +34,16 @@ def backprop_sparse_linear(features, d_scores, size buckets, bint v1_indexing):
     cdef Array d_weights = hold(numpy.zeros(buckets * scores.dim(1), FLOAT32))
     sparse_pass(features, buckets, v1_indexing, True, d_weights, scores)
     return d_weights.array
+
+
+def sparse_buckets(keys, size buckets, bint v1_indexing):
+    """Two rows: each key's first bucket, and its second."""
+    cdef Array key = readable(keys, UINT64, "keys", 1)
+    cdef Array found = hold(numpy.empty((2, key.dim(0)), "int64"))
+    if buckets < 1:
+        raise ValueError("there must be at least one bucket")
+    cdef es_sparse_args args = es_sparse_args(
+        <uint64_t *>key.view.buf, NULL, NULL, 0, 0, buckets, v1_indexing
+    )
+    es_sparse_buckets(&args, key.dim(0), <int64_t *>found.view.buf)
+    return found.array

@@ -141,6 +141,7 @@ es_size es_find_distinct(const es_encoder_args *args, int64_t *slots, es_size sl
 void es_hash(const uint64_t *ids, es_size count, uint32_t seed, uint32_t *keys);
 void es_ngrams(const uint64_t *keys, es_size count, es_size n, uint64_t *hashes);
 /* Adds to the scores from the weights or, backward, to the weights from the scores. */
+void es_sparse_buckets(const es_sparse_args *args, es_size count, int64_t *buckets);
 void es_sparse_linear(const es_sparse_args *args, int backward, float *weights, float *scores);
 
 #endif

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .check.process import status
     from .errors import ByteOrderError
     from .hooks.activation import adopt, install, uninstall
+    from .hooks.byte_order.ngram_order import set_ngram_order
     from .weights import load_weights, read_weights, save_weights
 del TYPE_CHECKING
 
@@ -26,6 +27,7 @@ __all__ = [
     "read_weights",
     "require",
     "save_weights",
+    "set_ngram_order",
     "status",
     "uninstall",
 ]
@@ -39,6 +41,7 @@ _HOMES = {
     "read_weights": "weights",
     "require": "audit.live",
     "save_weights": "weights",
+    "set_ngram_order": "hooks.byte_order.ngram_order",
     "status": "check.process",
     "uninstall": "hooks.activation",
 }

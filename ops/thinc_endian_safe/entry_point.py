@@ -1,4 +1,4 @@
-"""The `thinc_ops` entry point. Thinc imports this on every host, so it has to stay light."""
+"""Entry points. Thinc and srsly import this on every host, so it has to stay light."""
 
 from typing import Any
 
@@ -19,6 +19,12 @@ class _ByName:
 
 
 by_name = _ByName()
+
+
+def pass_on(value: Any, chain: Any = None) -> Any:
+    """An encoder that does nothing. srsly loads it while spaCy imports, before any file is read."""
+    return value if chain is None else chain(value)
+
 
 # The fallback for installs whose .pth file Python does not read, such as on PYTHONPATH.
 if not startup.ran:

@@ -19,6 +19,11 @@ static es_size bucket_of(const es_sparse_args *s, uint64_t key, uint32_t seed) {
     return s->v1_indexing ? hash32(key, seed) & (s->buckets - 1) : hash32(key, seed) % s->buckets;
 }
 
+void es_sparse_buckets(const es_sparse_args *s, es_size count, int64_t *buckets) {
+    for (es_size i = 0; i < count; i++)
+        for (int b = 0; b < 2; b++) buckets[b * count + i] = bucket_of(s, s->keys[i], b);
+}
+
 void es_sparse_linear(const es_sparse_args *s, int backward, float *weights, float *scores) {
     const es_size class_step = s->v1_indexing ? 1 : s->buckets;
     for (es_size row = 0, i = 0; row < s->rows; row++, scores += s->classes)

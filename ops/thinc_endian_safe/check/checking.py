@@ -106,9 +106,8 @@ def _notes(asleep: bool) -> list[str]:
         notes.append(f"{settings.MODE} is off, so it is stock Thinc that was checked.")
     if settings.backend_selected() and not startup.ran:
         notes.append(
-            "Python did not read thinc_endian_safe.pth, as happens on PYTHONPATH. The hooks go in "
-            "only when the first model is built, so a DocBin, Doc, knowledge base or pickle that "
-            "is read or written before that is not covered. Install into site-packages, or call "
-            "thinc_endian_safe.install() first."
+            "Python did not read thinc_endian_safe.pth, as happens on PYTHONPATH. The hooks still "
+            "go in with spaCy. A program that uses Thinc alone, and starts by opening a pickle, "
+            "must call thinc_endian_safe.install() first."
         )
     return notes

@@ -81,7 +81,13 @@ def _problems(current_backend: str, hooks: list[installer.Status]) -> Iterator[s
                 f"set_current_ops or require_gpu, and set {settings.MODE} before Python starts."
             )
         for hook, state, reason in (each for each in hooks if each.is_missing):
-            if state == "skipped":
+            if state == "skipped" and hook.name == "ngrams":
+                yield (
+                    "The 'ngrams' hook is skipped, which old classifiers do not need. Run "
+                    "`endian-safe inspect` on each, and use set_ngram_order if its order is "
+                    f"unknown. Then their answers stay the same without {settings.SKIP}=ngrams."
+                )
+            elif state == "skipped":
                 yield f"The {hook.name!r} hook is skipped. Take it out of {settings.SKIP}."
             else:
                 yield f"The {hook.name!r} hook is missing: {reason}. {REMEDY}"

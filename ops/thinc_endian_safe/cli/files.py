@@ -41,6 +41,13 @@ def convert(
 
 
 def _print_warnings(files: Sequence[FileRow]) -> None:
+    found = [(f["path"], c["order"], c["evidence"]) for f in files for c in f["classifiers"]]
+    if found:
+        say()
+        say("N-gram classifiers, and the order in which each was trained")
+        print_table(found, "  ")
+    if any(order == "unknown" for _, order, _ in found):
+        say("An unknown order is served as x86's, unless you state it with set_ngram_order.")
     print_notes([f"{file['path']}: {warning}" for file in files for warning in file["warnings"]])
 
 
@@ -57,7 +64,7 @@ def _show_inspection(report: InspectReport) -> None:
     counts = ", ".join(f"{count} {order}" for order, count in report["counts"].items())
     print(f"\n{counts or 'No files'}.")
     if damaged := sum(each["damaged"] for each in artifacts):
-        print(f"{damaged} damaged. Restore those from a copy.")
+        print(f"{damaged} damaged or missing. Restore those from a copy.")
     if {"big", "mixed"} & report["counts"].keys():
         print(
             "Stock spaCy on x86 may misread these. `endian-safe convert` mends what can be mended."

@@ -1,8 +1,6 @@
 """Tells from a file's content what it is and which byte order it is in. Nothing is unpickled."""
 
 import codecs
-import configparser
-import contextlib
 import io
 import json
 import zlib
@@ -18,28 +16,16 @@ from ..weights import manifest
 from ..weights.files import pytorch
 from ..weights.files.msgpack import holds_flax_arrays
 from ..weights.files.npy import MANIFEST_FILE
-from . import roles, room, weight_files
-from .finding import Finding, combined
+from . import classifiers, roles, room, weight_files
+from .finding import Finding, combined, has_big_ngrams
 from .tagged_parts import TaggedParts
 
 _HEAD_BYTES = 65536
-# What spaCy and Thinc call their msgpack files. One of these that does not parse is damaged.
-_MSGPACK_NAMES = ("model", "moves", "tokenizer", "key2row", "trees", "patterns")
 _MSGPACK_SUFFIXES = (".bin", ".msgpack", ".doc")
-_JSON_NAMES = ("strings.json", "meta.json", "cfg", "vectors.cfg")
-# An empty file would pass for text, and is what a full disk leaves.
-_NEVER_EMPTY = (*_MSGPACK_NAMES, *_JSON_NAMES, "vectors", "config.cfg")
-_NEVER_EMPTY_SUFFIXES = (*_MSGPACK_SUFFIXES, ".npy")
 _TEXT = "text has no byte order, or states it"
 _WEIGHT_SUFFIXES = (".safetensors", ".npz", ".h5", ".hdf5", ".keras", ".mat", ".onnx")
 _PICKLE_SUFFIXES = (".pickle", ".pkl", ".joblib")
 _UNICODE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-NGRAM_WARNING = (
-    "This is an n-gram classifier, and no file records the order in which its n-grams were hashed. "
-    "If it was trained on a big-endian host without thinc-endian-safe, it answers differently "
-    "everywhere else, converted or not: retrain it, or serve it there with "
-    "THINC_ENDIAN_SAFE_SKIP=ngrams."
-)
 
 
 def examine_each(files: dict[str, Path]) -> Iterator[tuple[str, Path, Finding]]:
@@ -58,6 +44,8 @@ def examine_each(files: dict[str, Path]) -> Iterator[tuple[str, Path, Finding]]:
 
 def examine(path: Path, name: str = "") -> Finding:
     """`name` stands in for the file's own, which is a hint for formats that have no magic."""
+    if path.is_dir() or not (path.exists() or path.is_symlink()):
+        return Finding("other", "unknown", "the pipeline calls for it, but it is missing", True)
     if not path.is_file():
         return Finding("other", "unknown", "not a regular file", damaged=not path.exists())
     with room.naming(path):
@@ -72,8 +60,10 @@ def _examine(path: Path, name: str) -> Finding:
         if ruin := roles.ruin(path, head):
             raise ValueError(ruin)
         role = roles.of(path)
-        is_never_empty = path.name in _NEVER_EMPTY or path.suffix in _NEVER_EMPTY_SUFFIXES
-        if not head and is_never_empty and role != roles.JSON_LINES:
+        # An empty file would pass for text, and is what a full disk leaves.
+        expected = role or roles.BY_NAME.get(path.name)
+        has_content = expected or path.suffix in (*_MSGPACK_SUFFIXES, ".npy")
+        if not head and has_content and expected not in (roles.JSON_LINES, roles.KB):
             raise ValueError("the file is truncated: it is empty")
         kind, reader = _BY_ROLE.get(role) or _recognise(Path(name or path.name), head)
         finding = reader(path)
@@ -112,7 +102,7 @@ def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]
             return "weights", weight_files.examine
     if path.suffix == ".spacy" or (is_zlib and _holds_a_docbin(head)):
         return "DocBin", _docbin
-    if path.name == "contents" and not (head and _is_text(head)):
+    if roles.BY_NAME.get(path.name) == roles.KB and not (head and _is_text(head)):
         return "knowledge base", _knowledge_base
     # A lone 0x80 is msgpack's empty map. Followed by a protocol number, it starts a pickle.
     if path.suffix in _PICKLE_SUFFIXES or (
@@ -121,7 +111,7 @@ def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]
         return fixed("pickle", "unknown", "a pickle can run code, so it is never opened")
     if head.startswith(record.MAGIC):
         return fixed("record", "neutral", "records are read alike on every host")
-    if path.name in _JSON_NAMES and head[:1] in b"[{":
+    if roles.BY_NAME.get(path.name) == roles.JSON and head[:1] in b"[{":
         return "text", _json
     if _is_text(head):
         return fixed("text", "neutral", _TEXT)
@@ -189,11 +179,9 @@ def _json_lines(path: Path) -> Finding:
 
 
 def _config(path: Path) -> Finding:
-    config = configparser.ConfigParser(interpolation=None, strict=False)
-    with contextlib.suppress(configparser.Error, ValueError):
-        config.read_string(_whole(path).decode("utf-8-sig"))
-    if "nlp" not in config:
-        raise ValueError("the config is truncated or corrupt: it has no [nlp] section")
+    room.claim(path)
+    if "nlp" not in roles.config_in(path.parent):
+        raise ValueError("the config is truncated or corrupt: spaCy finds no [nlp] section in it")
     return Finding("text", "neutral", _TEXT)
 
 
@@ -225,7 +213,8 @@ def _msgpack(path: Path) -> Finding:
     try:
         message = msgpack.unpack(_whole(path), "the msgpack file", decode_arrays=False)
     except ValueError:
-        if path.name in _MSGPACK_NAMES or path.suffix in _MSGPACK_SUFFIXES:
+        is_spacys = roles.BY_NAME.get(path.name) in (roles.MODEL, roles.MSGPACK)
+        if is_spacys or path.suffix in _MSGPACK_SUFFIXES:
             raise
         return Finding("other", "unknown", "not a format of spaCy or Thinc")
     if not isinstance(message, (dict, tuple)):
@@ -236,12 +225,14 @@ def _msgpack(path: Path) -> Finding:
     little = msgpack.map_maps(message, tagged)
     keys = set(message) if isinstance(message, dict) else set()
     kinds = {"nodes": "Thinc model", "array_body": "Doc", "bloom": "lookup table"}
+    found = classifiers.in_models(tagged.models, path, message)
     return Finding(
         next((kind for key, kind in kinds.items() if key in keys), "msgpack"),
         "unknown" if tagged.is_opaque else combined(tagged.orders),
         f"it holds {tagged}" if tagged.counts else "msgpack without arrays",
         convert=None if tagged.is_opaque else lambda: msgpack.pack(little),
-        warnings=[NGRAM_WARNING] * tagged.has_ngrams,
+        warnings=[classifiers.WARNING] if has_big_ngrams(found) else [],
+        classifiers=found,
     )
 
 
@@ -251,6 +242,6 @@ _BY_ROLE: dict[str | None, tuple[str, Callable[[Path], Finding]]] = {
     roles.JSON: ("text", _json),
     roles.JSON_LINES: ("text", _json_lines),
     roles.CONFIG: ("text", _config),
-    "npy": ("npy", _npy),
-    "knowledge base": ("knowledge base", _knowledge_base),
+    roles.NPY: ("npy", _npy),
+    roles.KB: ("knowledge base", _knowledge_base),
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..disk import digests
-from .reports import ArrayRow
+from .reports import ArrayRow, Classifier
 
 
 @dataclass
@@ -18,12 +18,17 @@ class Finding:
     # Gives the little-endian form, if the file is not in it and can be put in it.
     convert: Callable[[], Any] | None = None
     warnings: list[str] = field(default_factory=list)
+    classifiers: list[Classifier] = field(default_factory=list)
     arrays: list[ArrayRow] | None = None  # For files of weights, which are always listed.
     data_files: set[Path] = field(default_factory=set)  # Those that hold its arrays.
 
     @property
     def is_portable(self) -> bool:
         return self.order in ("little", "neutral")
+
+
+def has_big_ngrams(classifiers: list[Classifier]) -> bool:
+    return any(each["order"] == "big" for each in classifiers)
 
 
 def combined(orders: Any) -> str:

@@ -7,15 +7,16 @@ from typing import Any
 
 from ..disk import folders
 from ..weights.files import neighbours, shards
-from . import parameters, room
+from . import parameters, roles, room
 from .examine import examine_each
+from .finding import has_big_ngrams
 from .reports import InspectedFile, InspectReport
 
 
 def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -> InspectReport:
     root = folders.locate(target)
     files, artifacts = folders.files(root), []
-    files |= _shards_of(root)
+    files |= _shards_of(root) | dict(roles.missing(files) if root.is_dir() else ())
     pipelines: dict[Path, Any] = {}
     for name, path, finding in examine_each(files):
         artifact: InspectedFile = {
@@ -25,6 +26,7 @@ def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -
             "evidence": finding.evidence,
             "damaged": finding.damaged,
             "warnings": finding.warnings,
+            "classifiers": finding.classifiers,
         }
         if finding.arrays is not None:
             artifact["arrays"] = finding.arrays
@@ -37,7 +39,12 @@ def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -
         artifacts.append(artifact)
         progress(len(artifacts) / len(files))
     return {
-        "ok": not any(each["damaged"] or each["order"] in ("big", "mixed") for each in artifacts),
+        "ok": not any(
+            each["damaged"]
+            or each["order"] in ("big", "mixed")
+            or has_big_ngrams(each["classifiers"])
+            for each in artifacts
+        ),
         "path": str(root),
         "counts": dict(Counter(each["order"] for each in artifacts)),
         "artifacts": artifacts,

@@ -12,11 +12,17 @@ class ArrayRow(TypedDict):
     sha256: str
 
 
+class Classifier(TypedDict):
+    order: str  # Of its n-grams: little, big, neutral or unknown.
+    evidence: str
+
+
 class FileRow(TypedDict):
     path: str
     kind: str
     order: str
     warnings: list[str]
+    classifiers: list[Classifier]
 
 
 class _PerhapsArrays(TypedDict, total=False):

@@ -16,7 +16,8 @@ class TaggedParts:
 
     def __init__(self) -> None:
         self.counts: Counter[tuple[str, str]] = Counter()
-        self.has_ngrams = self.is_opaque = False
+        self.models: list[dict[str, Any]] = []
+        self.is_opaque = False
 
     def __call__(self, value: dict[Any, Any]) -> Any:
         if msgpack.is_array(value):
@@ -27,9 +28,8 @@ class TaggedParts:
             self.counts[order, "Bloom filter"] += 1
             return table.portable(value) if order == "big" else value
         if "nodes" in value and "shims" in value:
+            self.models.append(value)
             return self._with_little_shims(value)
-        # A layer's attrs are packed one by one, and 1 packs as itself.
-        self.has_ngrams |= "attr" in value and value.get("ngram_size", b"\1") != b"\1"
         return value
 
     def _with_little_shims(self, model: dict[str, Any]) -> dict[str, Any]:

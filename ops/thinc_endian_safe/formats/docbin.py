@@ -7,13 +7,14 @@ Two of its fields are memory dumps in the writer's byte order, which nothing rec
 """
 
 import io
+import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy
 
-from ..byteorder import PREFIX, swapped_words
+from ..byteorder import FOREIGN, PREFIX, swapped_words
 from ..errors import ByteOrderError
 from . import msgpack, msgpack_tags
 
@@ -189,15 +190,33 @@ def _lengths_fit(data: bytes, order: str, count: int) -> bool:
 def _known_words(message: dict[str, Any]) -> dict[str, Any]:
     """For each order, which of the distinct words is the hash of one of the strings."""
     from spacy.attrs import ORTH
-    from spacy.strings import get_string_id
 
     attrs = message["attrs"]
     words = numpy.sort(numpy.frombuffer(message["tokens"], "u8")[attrs.index(ORTH) :: len(attrs)])
     words = numpy.concatenate([words[:1], words[1:][words[1:] != words[:-1]]])
-    hashes = numpy.sort(numpy.fromiter(map(get_string_id, ["", *message["strings"]]), "u8"))
+    return _among(message["strings"], words)
+
+
+def _among(strings: Iterable[str], words: Any) -> dict[str, Any]:
+    from spacy.strings import get_string_id
+
+    hashes = numpy.sort(numpy.fromiter(map(get_string_id, ["", *strings]), "u8"))
     # Not `numpy.isin`, whose first use imports a module, perhaps in a request.
     read = {order: words.view(PREFIX[order] + "u8") for order in PREFIX}
     return {
         order: hashes.take(hashes.searchsorted(each), mode="clip") == each
         for order, each in read.items()
     }
+
+
+def refuse_if_misread(documents: list[Any], attrs: list[int], strings: Iterable[str]) -> None:
+    """For a DocBin in memory. Each document's first word speaks for it."""
+    from spacy.attrs import ORTH
+
+    column = attrs.index(ORTH)
+    known = _among(strings, numpy.array([rows[0, column] for rows in documents if len(rows)], "u8"))
+    if (known[FOREIGN] & ~known[sys.byteorder]).any():
+        raise ByteOrderError(
+            "this DocBin was read in the wrong byte order before the hooks went in, and its "
+            "document boundaries are lost. Call thinc_endian_safe.install(), and read it again."
+        )

@@ -56,6 +56,7 @@ def adopt(nlp_or_model: PipelineOrModel) -> PipelineOrModel:
     from ..backend import EndianSafeOps
     from ..byteorder import to_native
     from ..model_tree import models_of, word_vectors_of
+    from .byte_order import ngram_order
 
     layers = [node for model in models_of(nlp_or_model).values() for node in model.walk()]
     for layer in layers:
@@ -76,4 +77,5 @@ def adopt(nlp_or_model: PipelineOrModel) -> PipelineOrModel:
     vectors = word_vectors_of(nlp_or_model)
     if vectors is not None:
         vectors.data = to_native(vectors.data)
+    ngram_order.reconsider(nlp_or_model)
     return nlp_or_model

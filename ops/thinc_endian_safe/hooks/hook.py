@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..patching.patches import Plan
+from ..patching.patches import Plan, Wrapper
 
 BYTE_ORDER = "byte order"
 ARITHMETIC = "arithmetic"
@@ -51,6 +51,17 @@ class Hook(NamedTuple):
     @property
     def decides_answers(self) -> bool:
         return self.group in (BYTE_ORDER, ARITHMETIC)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A wrapper for data that records no order, and that upstream alone takes for x86's."""
+
+    wrapper: Wrapper
+    is_big: Callable[..., bool]  # It gets the original's arguments.
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.wrapper(*args, **kwargs)
 
 
 class StepAside(Exception):

@@ -15,12 +15,13 @@ import numpy
 
 from .. import settings
 from ..backend import samples, sums
-from ..byteorder import IS_BIG_ENDIAN
+from ..byteorder import IS_BIG_ENDIAN, map_arrays, to_little
 from ..errors import ByteOrderError
+from ..formats.docbin import MixedOrderError
 from ..patching import import_watch, trials
 from ..patching.patches import Original, Patch, Wrapper
 from . import model_ids
-from .hook import BYTE_ORDER, SPEED, Hook, Part
+from .hook import BYTE_ORDER, SPEED, Hook, Part, Reader
 
 Outcome = Literal["on", "stood down", "changed", "failed"]
 
@@ -40,7 +41,9 @@ unproved: dict["Proof", None] = {}  # Of the parts that are in.
 def prove_all() -> None:
     for proof in list(unproved):
         if proof.is_due and not (verdict := proof.verdict()).shortage:
-            if verdict.state in ("changed", "failed") and not proof.has_gate:
+            if verdict.state in ("changed", "failed") and not (proof.has_gate and proof.patches):
+                if proof.hook.group == BYTE_ORDER:  # No patch is left to refuse its operation.
+                    proof.refuse_on_a_big_endian_host(verdict)
                 proof.warn(verdict.reason)
             unproved.pop(proof, None)
 
@@ -72,17 +75,14 @@ class Proof:
                 return original(*args, **kwargs)
             if self._verdict is ON or self in trial or (verdict := self.verdict()) is ON:
                 return wrapper(original, *args, **kwargs)
+            if verdict.shortage and self.hook.decides_answers:
+                raise verdict.shortage
+            if self.hook.group == BYTE_ORDER:
+                self.refuse_on_a_big_endian_host(verdict)
+                self._refuse_big_endian_data(verdict, wrapper, args, kwargs)
             if verdict.state == "stood down":
                 # The hook's other parts must not mend a second time what this one calls.
                 return trials.trying(name, original, *args, **kwargs)
-            if verdict.shortage and self.hook.decides_answers:
-                raise verdict.shortage
-            if self.hook.group == BYTE_ORDER and IS_BIG_ENDIAN:
-                raise ByteOrderError(
-                    f"thinc-endian-safe refuses what it cannot make right on this big-endian host: "
-                    f"{verdict.reason}. {REMEDY} Or accept the risk with "
-                    f"{settings.SKIP}={','.join(sorted({name, *settings.skipped_hooks()}))}."
-                )
             self.warn(verdict.reason)
             return original(*args, **kwargs)
 
@@ -102,6 +102,31 @@ class Proof:
                 reason = f"{self.part.operation} could not be tried ({trials.described(error)})"
                 return Verdict("failed", reason, error)
         return self._verdict
+
+    def refuse_on_a_big_endian_host(self, verdict: Verdict) -> None:
+        if IS_BIG_ENDIAN and verdict.state != "stood down":
+            skipped = ",".join(sorted({self.hook.name, *settings.skipped_hooks()}))
+            raise ByteOrderError(
+                f"thinc-endian-safe refuses what it cannot make right on this big-endian host: "
+                f"{verdict.reason}. {REMEDY} Or accept the risk with {settings.SKIP}={skipped}."
+            )
+
+    def _refuse_big_endian_data(
+        self, verdict: Verdict, wrapper: Wrapper, args: Any, kwargs: Any
+    ) -> None:
+        if isinstance(wrapper, Reader):
+            try:
+                is_big = wrapper.is_big(*args, **kwargs)
+            except ValueError as error:  # A form that we do not know is upstream's to judge.
+                is_big = isinstance(error, MixedOrderError)
+        else:  # A part that has stood down has shown that upstream reads an array's tag.
+            given = args, kwargs
+            is_big = verdict.state == "failed" and map_arrays(given, to_little) is not given
+        if is_big:
+            raise ByteOrderError(
+                f"this data is big-endian, and upstream now does {self.part.operation} without "
+                "thinc-endian-safe, so it would be misread. Run `endian-safe convert` on its file."
+            )
 
     def warn(self, reason: str) -> None:
         if self.hook.decides_answers and not self._has_warned:

@@ -10,8 +10,8 @@ def _hooks(package: str, names: str) -> list[Hook]:
 
 
 HOOKS = (
-    *_hooks(".byte_order", "weights ngrams ngrams_warning pickled_arrays msgpack docs docbin"),
-    *_hooks(".byte_order", "tables kb vectors torch_weights pkuseg pymorphy japanese"),
+    *_hooks(".byte_order", "weights ngrams ngram_order ngrams_warning pickled_arrays msgpack"),
+    *_hooks(".byte_order", "docs docbin tables kb vectors torch_weights pkuseg pymorphy japanese"),
     *_hooks("", "model_ids"),
     *_hooks(".arithmetic", "pickled_ops selection cpu_ops layer_norm sparse_linear"),
     *_hooks(".arithmetic", "layer_sums component_sums similarity ranking"),

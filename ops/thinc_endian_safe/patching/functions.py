@@ -11,14 +11,20 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .patches import Gate, Patch, Plan, SetAttribute, Wrapper, call_through
+from .patches import Gate, Patch, Plan, SetAttribute, Wrapper, call_through, wrap
 
 
 def redirect(path: str, wrapper: Wrapper = call_through) -> Plan:
     """As `wrap`, for a function that others hold or pickle."""
 
-    def plan(module: ModuleType, gate: Gate) -> list[Patch]:
-        patches: list[Patch] = [Redirect(function := defined_in(module, path), gate(wrapper))]
+    def plan(module: ModuleType, gate: Gate) -> Patch | list[Patch]:
+        try:
+            patches: list[Patch] = [Redirect(function := defined_in(module, path), gate(wrapper))]
+        except TypeError:  # A plain method that is compiled, or has a closure, can be replaced.
+            owner, _, name = path.rpartition(".")
+            if not (owner and callable(vars(getattr(module, owner)).get(name))):
+                raise
+            return wrap(path, wrapper)(module, gate)
         # dill before 0.3.8 takes thinc.layers.chain for the function of that name. Unless it finds
         # `forward` there too, it pickles our code in place of the name.
         namesake = vars(module).get(module.__name__.rpartition(".")[2])

@@ -10,6 +10,7 @@ import numpy
 from ..byteorder import to_native
 from ..disk.atomic import replacing
 from ..errors import ByteOrderError
+from ..hooks.byte_order import ngram_order
 from . import files, loading, manifest, renaming, training
 from .files import npy
 from .plan import Plan
@@ -95,6 +96,7 @@ def load_weights(
     if not saved:
         loading.warn_of_lost_seeds(state, sources)
     plan.commit()
+    ngram_order.reconsider(model)
     return plan.unmatched
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy
 
+from ..formats import ngrams
 from . import attrs
 from .files import Contents
 from .manifest import Manifest
@@ -108,6 +109,7 @@ def _plan_layer(path: str, layer: Any, saved: dict[str, Any], plan: Plan) -> Non
             plan.errors.append(
                 f"mis-shaped: {name} of {path} is {size} in the file, not {layer.get_dim(name)}"
             )
+    plan.then(layer.attrs.pop, ngrams.ORDER, None)  # It spoke of the earlier weights.
     plan.then(layer.attrs.update, attrs.decode_all(saved["attrs"], layer))
 
 

@@ -10,7 +10,7 @@ from ...formats import docbin, msgpack
 from ...patching.functions import Overlay, copy_function, redirect, unchanged, uses
 from ...patching.patches import Original
 from .. import specimens
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import BYTE_ORDER, Hook, Part, Reader
 
 _TEXTS = ("a b", "b")
 # From stock spaCy on x86: the attribute ORTH, and the hashes of the words.
@@ -37,6 +37,12 @@ def _to_bytes(original: Original, /, *args: Any, **kwargs: Any) -> bytes:
     return copy_function(original, srsly=Overlay(srsly, msgpack_dumps=_dump_little))(
         *args, **kwargs
     )
+
+
+def _use(original: Original, self: Any, *args: Any, **kwargs: Any) -> Any:
+    """It may have been read before the hooks went in."""
+    docbin.refuse_if_misread(self.tokens, self.attrs, self.strings)
+    return original(self, *args, **kwargs)
 
 
 def _dump_little(message: dict[str, Any]) -> bytes:
@@ -72,7 +78,9 @@ def writes() -> bool:
     return all(written[name] == value for name, value in _known_message("little").items())
 
 
-_READING = [redirect("DocBin.from_bytes", _from_bytes)]
+_READER = Reader(_from_bytes, lambda self, bytes_data: docbin.read(bytes_data).order == "big")
+_READING = [redirect("DocBin.from_bytes", _READER), redirect("DocBin.from_disk")]
+_USING = [redirect(f"DocBin.{name}", _use) for name in ("get_docs", "to_bytes", "to_disk")]
 # `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
 _WRITING = [redirect("DocBin.to_bytes", _to_bytes), redirect("DocBin.to_disk")]
 
@@ -83,5 +91,6 @@ HOOK = Hook(
     [
         Part("spacy.tokens", _READING, "reading DocBins", reads),
         *[Part("spacy.tokens", _WRITING, "writing DocBins", writes)] * IS_BIG_ENDIAN,
+        Part("spacy.tokens", _USING),
     ],
 )

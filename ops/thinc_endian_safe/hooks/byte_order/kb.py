@@ -14,7 +14,7 @@ from ...disk.atomic import replacing
 from ...errors import ByteOrderError
 from ...formats import kb
 from ...patching.patches import Original, wrap
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import BYTE_ORDER, Hook, Part, Reader
 
 # From stock spaCy on x86: the hashes of the entity a and of its alias b.
 _A, _B = 11901859001352538922, 15598372446745583797
@@ -42,6 +42,10 @@ def _read_contents(original: Original, self: Any, file_path: Path) -> Any:
     with memory.file(kb.swapped(data, layout)) as native:
         del data, layout
         return original(self, native)
+
+
+def _is_big(self: Any, file_path: Path) -> bool:
+    return kb.read(Path(file_path).read_bytes()).order == "big"
 
 
 def _from_disk(original: Original, self: Any, path: Any, exclude: Collection[str] = ()) -> Any:
@@ -95,7 +99,7 @@ def writes() -> bool:
 
 
 _READING = [
-    wrap("InMemoryLookupKB.read_contents", _read_contents),
+    wrap("InMemoryLookupKB.read_contents", Reader(_read_contents, _is_big)),
     wrap("InMemoryLookupKB.from_disk", _from_disk),
 ]
 _WRITING = [

@@ -12,7 +12,7 @@ from ...errors import ByteOrderError
 from ...formats import bloom, msgpack, table
 from ...patching.functions import Overlay, copy_function, redirect, unchanged, uses
 from ...patching.patches import Original, wrap, wrap_setstate
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import BYTE_ORDER, Hook, Part, Reader
 
 # A table of one key, with the filter that stock spaCy gives it on x86, or one with no bit set.
 _KEY, _VALUE = 7, "a"
@@ -52,6 +52,10 @@ def _filter_from_bytes(original: Original, self: Any, byte_string: bytes) -> Any
 
 def _unpickle_filter(original: Original, byte_string: bytes) -> Any:
     return _ForeignFilter() if bloom.is_foreign(byte_string) else original(byte_string)
+
+
+def _is_big(*args: Any, **kwargs: Any) -> bool:
+    return bloom.order_of([*args, *kwargs.values()][-1]) == "big"
 
 
 def _setstate(original: Original, self: Any, state: dict[str, Any]) -> None:
@@ -151,10 +155,11 @@ def _pickles() -> bool:
 
 
 _FILTER = [
-    wrap("BloomFilter.from_bytes", _filter_from_bytes),
-    wrap("unpickle_bloom", _unpickle_filter),
+    wrap("BloomFilter.from_bytes", Reader(_filter_from_bytes, _is_big)),
+    wrap("unpickle_bloom", Reader(_unpickle_filter, _is_big)),
 ]
-_READING = [redirect("Table.from_bytes", _from_bytes)]
+_READER = Reader(_from_bytes, lambda self, bytes_data: table.read(bytes_data)[1] == "big")
+_READING = [redirect("Table.from_bytes", _READER)]
 _UNPICKLING = [wrap_setstate("Table", _setstate)]
 # `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
 _WRITING = [redirect("Table.to_bytes", _to_bytes), redirect("Lookups.to_disk")]

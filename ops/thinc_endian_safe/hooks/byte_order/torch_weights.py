@@ -8,7 +8,7 @@ from ...backend.samples import wave
 from ...byteorder import IS_BIG_ENDIAN, PREFIX
 from ...errors import ByteOrderError
 from ...patching.patches import Original, wrap
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import BYTE_ORDER, Hook, Part, Reader
 
 _KNOWN_SIZE = 64  # Enough numbers to tell their order by.
 
@@ -25,6 +25,12 @@ def _from_bytes(original: Original, shim: Any, bytes_data: bytes) -> Any:
         if sys.byteorder == "big" or isinstance(error, ByteOrderError):
             raise
     return original(shim, bytes_data)
+
+
+def _is_big(shim: Any, bytes_data: bytes) -> bool:
+    from ...formats import shims
+
+    return shims.in_order(bytes_data, "little") != bytes_data
 
 
 def _to_bytes(original: Original, shim: Any) -> bytes:
@@ -99,7 +105,13 @@ def _parts(
 ) -> list[Part]:
     reads, writes = known_answers
     return [
-        Part(module, [wrap(f"{shim}.from_bytes", read)], f"loading a {shim}", reads, _has_torch),
+        Part(
+            module,
+            [wrap(f"{shim}.from_bytes", Reader(read, _is_big))],
+            f"loading a {shim}",
+            reads,
+            _has_torch,
+        ),
         *[Part(module, [wrap(f"{shim}.to_bytes", write)], f"saving a {shim}", writes, _has_torch)]
         * IS_BIG_ENDIAN,
     ]

@@ -1,5 +1,6 @@
 """Runs a reader in a child process, for compiled code that a damaged file can crash."""
 
+import contextlib
 import faulthandler
 import io
 import os
@@ -35,8 +36,11 @@ def in_a_child(read: Callable[[], Contents]) -> Contents:
         try:
             return _received(pipe)
         finally:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+            # Where SIGCHLD is ignored, the system has already cleared away a child that has ended.
+            with contextlib.suppress(ChildProcessError, ProcessLookupError):
+                if not os.waitpid(child, os.WNOHANG)[0]:
+                    os.kill(child, signal.SIGKILL)
+                    os.waitpid(child, 0)
 
 
 def _received(pipe: BinaryIO) -> Contents:
