@@ -1,17 +1,20 @@
 """Runs the manual's examples, and checks what they print and what it refers to."""
 
+import json
 import re
 import shlex
 import shutil
 
 import pytest
 import typer
+from spacy.tokens import Doc, DocBin
 
-from support import handmade
+from support import classifiers, handmade
 from support.command import endian_safe
 from support.corpus import annotated_docs
 from support.helpers import BIG_ENDIAN
 from support.manual import DOCS, PAGES, ROOT, assert_shown, examples
+from support.old_classifiers import trained_by_stock
 from thinc_endian_safe.cli import app
 from thinc_endian_safe.hooks.registry import HOOKS
 
@@ -49,6 +52,13 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, vocab
     (tmp_path / "old-corpora/train.spacy").write_bytes(corpus)
 
     shutil.copy(ROOT / "examples/texts.txt", tmp_path)
+
+    if page.name == "migrate.md":
+        old = trained_by_stock("big", classifiers.MODELS["v3"], tmp_path / "old-pipeline")
+        docs = [Doc(vocab, text.split()) for text in classifiers.TEXTS]
+        for doc, score in zip(docs, json.loads(old.with_suffix(".json").read_text())):
+            doc.cats["odd"] = score
+        DocBin(docs=docs).to_disk("before.spacy")
 
     scope = {}
     for example in runnable(page):

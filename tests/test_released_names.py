@@ -12,6 +12,7 @@ import thinc_endian_safe
     "path",
     [
         "entry_point:by_name",
+        "entry_point:pass_on",
         "cli:main",
         "startup:watch_imports",
         "backend:EndianSafeOps",

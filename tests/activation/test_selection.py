@@ -116,6 +116,7 @@ def test_a_mistyped_setting_is_an_error(activate, settings, message):
 def test_only_the_documented_names_are_public():
     documented = {"ByteOrderError", "EndianSafeOps", "adopt", "install", "uninstall"}
     documented |= {"save_weights", "load_weights", "read_weights", "status", "require"}
+    documented |= {"set_ngram_order"}
     assert set(thinc_endian_safe.__all__) == documented
     assert all(callable(getattr(thinc_endian_safe, name)) for name in documented)
     assert (

@@ -1,9 +1,11 @@
 import errno
 import hashlib
+import io
 import os
 import pickle
 import random
 import shutil
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -73,9 +75,9 @@ def test_inspect_gives_each_order_with_evidence_and_never_unpickles(old, vocab):
     assert not (old / "sprung").exists()
 
 
-def test_inspect_lists_a_pipelines_parameters_and_its_ngram_classifier(pipeline):
+def test_inspect_lists_a_pipelines_parameters(pipeline):
     artifacts = endian_safe("inspect", pipeline, "--arrays", "--json")["artifacts"]
-    assert [each["path"] for each in artifacts if each["warnings"]] == ["textcat_multilabel/model"]
+    assert not any(each["warnings"] for each in artifacts)
     arrays = {array["name"]: array for each in artifacts for array in each["arrays"]}
     weights = spacy.load(pipeline).get_pipe("tagger").model.get_ref("softmax").get_param("W")
     assert arrays["tagger.1.0.softmax.W"] == {
@@ -214,3 +216,18 @@ def test_damaged_files_get_a_finding_and_no_exception(old):
 
 def test_a_missing_path_is_bad_input(tmp_path):
     assert "not a file, a folder" in endian_safe("inspect", tmp_path / "absent", expect=2)
+
+
+def test_convert_finds_its_earlier_result_though_zlib_gives_another_stream(old, tmp_path):
+    numpy.savez_compressed(old / "weights.npz", W=noise(2, 3).astype(">f4"))
+    endian_safe("convert", old, new := tmp_path / "new")
+    corpus, weights = new / "corpus.spacy", new / "weights.npz"
+    corpus.write_bytes(zlib.compress(zlib.decompress(corpus.read_bytes()), 0))
+    array = zipfile.ZipFile(io.BytesIO(weights.read_bytes())).read("W.npy")
+    with zipfile.ZipFile(weights, "w") as archive:
+        archive.writestr("W.npy", array)
+    before = contents(new)
+    assert "Nothing new" in endian_safe("convert", old, new) and contents(new) == before
+    for other in zlib.compress(zlib.decompress(before["corpus.spacy"]) + b"!"), b"x":
+        corpus.write_bytes(other)
+        assert "with other contents" in endian_safe("convert", old, new, expect=2)

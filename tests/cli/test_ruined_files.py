@@ -117,3 +117,19 @@ def test_so_is_one_for_which_the_process_gets_no_memory(big_files):
         text=True,
     )
     assert done.returncode == 2 and "train.spacy has 4,294,967,296 bytes" in done.stderr
+
+
+def test_each_file_that_a_pipeline_lacks_is_reported(saved, tmp_path):
+    nlp = spacy.load(saved)
+    for factory in "sentencizer", "doc_cleaner", "entity_linker", "lemmatizer":
+        nlp.add_pipe(factory)
+    nlp.to_disk(saved)
+    assert damaged(saved, expect=0) == []
+    files = [path for path in saved.rglob("*") if path.is_file() and path.name != "vectors.cfg"]
+    for path in files:
+        aside = path.rename(tmp_path / "aside")
+        assert damaged(saved) == [str(path.relative_to(saved))]
+        aside.rename(path)
+    shutil.rmtree(saved / "ner")
+    assert damaged(tmp_path) == ["saved/ner/cfg", "saved/ner/model", "saved/ner/moves"]
+    assert "missing" in endian_safe("convert", saved, tmp_path / "new", expect=1)

@@ -43,9 +43,11 @@ def test_every_part_that_decides_an_answer_has_evidence():
         if hook.decides_answers and part.plans and not (part.known_answer or part.sample)
     }
     only_speak = {("ngrams_warning", "extract_ngrams"), ("pymorphy", "storage")}
+    only_speak |= {("docbin", "tokens")}
     ask_each_file = {("torch_weights", "torchscript"), ("torch_weights", "hf_shim")}
     ask_each_layer = {("transformers", "pytorchwrapper"), ("transformers", "model")}
     proved_by_the_next_part = {("selection", "config")}
+    ask_each_layer |= {("ngram_order", "model"), ("ngram_order", "language")}
     assert lacking == only_speak | ask_each_file | ask_each_layer | proved_by_the_next_part
 
 

@@ -17,7 +17,8 @@ class Release(NamedTuple):
     refused: tuple = ()
 
 
-MENDED, HALF_MENDED, TORN = "mended", "half mended", "torn"
+MENDED, HALF_MENDED, TORN, REWORDED = "mended", "half mended", "torn", "reworded"
+OLD = ("read old",)  # What stock spaCy once wrote on s390x.
 DOWN, PARTLY_DOWN, ON, FAILED = "stood down", "stood down in part", "on", "failed"
 
 
@@ -145,38 +146,50 @@ class InMemoryLookupKB(InMemoryLookupKB):
     return appended("spacy/kb/__init__.py", code + "".join(f"    {m} = {m}\n" for m in methods))
 
 
+def with_a_closure(path, name, value):
+    return path, f"self.{name} = {value}", f"super().__setattr__({name!r}, {value})"
+
+
 OF_SPACY = {
     MENDED: {
         "weights": Release([ASARRAY, SET_PARAM, SET_GRAD], DOWN),
         "ngrams": Release([THINC_HASHES], DOWN),
+        "ngram_order": Release([], ON),
         "pickled_arrays": Release([*(pickled(*each, *BOTH) for each in HOLDERS), TO_DICT], DOWN),
         "msgpack": Release([DECODES, ENCODES], DOWN),
-        "docbin": Release([WRITES_TOKENS, WRITES_LENGTHS, READS_TOKENS, READS_LENGTHS], DOWN),
+        "docbin": Release([WRITES_TOKENS, WRITES_LENGTHS, READS_TOKENS, READS_LENGTHS], DOWN, OLD),
         # preshed's filter and `Vectors` are compiled, so their parts stay on.
-        "tables": Release([REBUILDS_FILTER, WRITES_OPEN_FILTER, PICKLES_NO_FILTER], PARTLY_DOWN),
+        "tables": Release(
+            [REBUILDS_FILTER, WRITES_OPEN_FILTER, PICKLES_NO_FILTER], PARTLY_DOWN, OLD
+        ),
         "vectors": Release([KEEPS_VECTORS_NATIVE], PARTLY_DOWN),
-        "kb": Release([knowledge_base("read_contents", "write_contents")], DOWN),
+        "kb": Release([knowledge_base("read_contents", "write_contents")], DOWN, OLD),
     },
     HALF_MENDED: {
         "weights": Release([SET_PARAM], ON),
         "ngrams": Release([SPACY_HASHES], PARTLY_DOWN),
+        "ngram_order": Release([], ON),
         "pickled_arrays": Release([pickled(*each, "__setstate__") for each in HOLDERS], ON),
         "msgpack": Release([DECODES], PARTLY_DOWN),
         "docbin": Release([WRITES_TOKENS, WRITES_LENGTHS], PARTLY_DOWN),
-        "tables": Release([REBUILDS_FILTER], PARTLY_DOWN),
+        "tables": Release([REBUILDS_FILTER], PARTLY_DOWN, OLD),
         "vectors": Release([COPIES_VECTORS], ON),
         "kb": Release([knowledge_base("write_contents")], PARTLY_DOWN),
     },
     TORN: {
         "ngrams": Release([SWAPS_WORDS_TOO], FAILED, ("features",)),
-        "docbin": Release([WRITES_TOKENS, READS_TOKENS], FAILED, ("read", "write")),
-        "tables": Release([SWAPS_THE_FILTER], FAILED, ("read",)),
+        "docbin": Release([WRITES_TOKENS, READS_TOKENS], FAILED, ("read", "write", *OLD)),
+        "tables": Release([SWAPS_THE_FILTER], FAILED, ("read", *OLD)),
         "vectors": Release([MISREADS_VECTORS], FAILED, ("read",)),
         "kb": Release(
             [knowledge_base("read_contents", "write_contents", vectors="4s")],
             FAILED,
-            ("read", "write"),
+            ("read", "write", *OLD),
         ),
+    },
+    REWORDED: {
+        "docbin": Release([with_a_closure(CORPUS, "attrs", 'msg["attrs"]')], ON),
+        "tables": Release([with_a_closure(LOOKUPS, "name", 'loaded["name"]')], ON),
     },
 }
 

@@ -23,7 +23,7 @@ from thinc import api as thinc
 
 import thinc_endian_safe
 
-from . import handmade, references
+from . import artifacts, handmade, references
 from .helpers import foreign, same_bits
 from .known_answers import noise
 from .symptoms import SYMPTOMS
@@ -70,6 +70,26 @@ def read_docbin(folder):
     message |= {"tokens": struct.pack("<4Q", *HASHES), "lengths": struct.pack("<i", 4)}
     (doc,) = DocBin().from_bytes(handmade.packed(message | {"spaces": b"\1" * 4})).get_docs(Vocab())
     assert doc.text.split() == WORDS
+
+
+def read_old_docbin(folder):
+    docs = [Doc(Vocab(), WORDS[:1]), Doc(Vocab(), WORDS)]
+    message = {"version": "0.1", "attrs": [spacy.attrs.ORTH], "strings": WORDS, "cats": [{}, {}]}
+    message |= {
+        "tokens": struct.pack(">5Q", HASHES[0], *HASHES),
+        "lengths": struct.pack(">2i", 1, 4),
+    }
+    corpus = DocBin().from_bytes(handmade.packed(message | {"spaces": b"\1" * 5}))
+    assert [doc.text for doc in corpus.get_docs(Vocab())] == [doc.text for doc in docs]
+
+
+def read_old_table(folder):
+    assert "loan" in Table().from_bytes(handmade.table_bytes("big"))
+
+
+def read_old_kb(folder):
+    loaded = artifacts.load_kb(handmade.kb_folder(folder, handmade.kb_contents("big")))
+    assert artifacts.kb_facts(loaded) == handmade.KB_FACTS
 
 
 def write_table(folder):
@@ -129,12 +149,13 @@ def write_torch(folder):
 OPERATIONS = {
     "weights": {"read": SYMPTOMS["weights"], "take in": take_in_arrays},
     "ngrams": {"hash": SYMPTOMS["ngrams"], "features": extract_features},
+    "ngram_order": {"serve old": SYMPTOMS["ngram_order"]},
     "pickled_arrays": {"read": SYMPTOMS["pickled_arrays"], "write": pickle_arrays},
     "msgpack": {"read": SYMPTOMS["msgpack"], "write": write_msgpack},
-    "docbin": {"read": read_docbin, "write": write_docbin},
-    "tables": {"read": SYMPTOMS["tables"], "write": write_table},
+    "docbin": {"read": read_docbin, "read old": read_old_docbin, "write": write_docbin},
+    "tables": {"read": SYMPTOMS["tables"], "read old": read_old_table, "write": write_table},
     "vectors": {"read": SYMPTOMS["vectors"]},
-    "kb": {"read": SYMPTOMS["kb"], "write": write_kb},
+    "kb": {"read": SYMPTOMS["kb"], "read old": read_old_kb, "write": write_kb},
     "pymorphy": {"read": lemmatize},
     "pkuseg": {"files": segmenter_files},
     "japanese": {"tokenize": tokenize_japanese},

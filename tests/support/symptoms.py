@@ -89,6 +89,14 @@ def ngrams(folder):
 
 
 @symptom
+def ngram_order(folder):
+    layer = spacy.registry.layers.get("spacy.extract_ngrams.v1")(2, "ORTH")
+    layer.attrs["ngram_byte_order"], doc = "big", Doc(Vocab(), ["the", "loan"])
+    as_read = [int.from_bytes(token.orth.to_bytes(8, "big"), "little") for token in doc]
+    assert references.murmur2_64(as_read) in layer.predict([doc])[0].tolist()
+
+
+@symptom
 def ngrams_warning(folder):
     layer = spacy.registry.layers.get("spacy.extract_ngrams.v1")(2)
     with warnings.catch_warnings(record=True) as caught:

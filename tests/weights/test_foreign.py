@@ -5,6 +5,7 @@ import os
 import pickle
 import random
 import shutil
+import signal
 import struct
 import sys
 from collections import defaultdict
@@ -220,3 +221,15 @@ def test_a_process_that_cannot_fork_still_reads_a_mat_file(tmp_path, monkeypatch
     pytest.importorskip("scipy.io").savemat(tmp_path / "a.mat", {"w": numpy.eye(2)})
     monkeypatch.setattr("os.fork", mock.Mock(side_effect=OSError("Cannot allocate memory")))
     assert read_weights(tmp_path / "a.mat")["w"].tolist() == [[1, 0], [0, 1]]
+
+
+def test_a_matlab_file_is_read_where_sigchld_is_ignored():
+    pytest.importorskip("scipy")
+    expected, before = (
+        read_weights(FOREIGN / "v7.mat"),
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+    )
+    try:
+        assert read_weights(FOREIGN / "v7.mat").keys() == expected.keys() != set()
+    finally:
+        signal.signal(signal.SIGCHLD, before)

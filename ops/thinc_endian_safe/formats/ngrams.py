@@ -44,7 +44,9 @@ class Table:
         if not len(self._in_use):
             return Decision("neutral", "its weights are all zero")
         signs: dict[str, str] = {}
-        for words in self._likely_words(language, strings):
+        length, v1_indexing = self._layout
+        is_uniform = not v1_indexing or length.bit_count() == 1  # It masks the hash's bits.
+        for words in self._likely_words(language, strings) if is_uniform else ():
             pairs = numpy.stack(numpy.meshgrid(words, words), -1).reshape(-1, 2)
             text = pairs[pairs.any(1)].ravel()  # Zeros are the same in both orders.
             for order, keys in ("little", text), ("big", text.byteswap()):
@@ -110,11 +112,12 @@ class Table:
 
         Each kind of finding has a ratio whose mean over random pairs of buckets is at most 1.
         """
-        weights, all_pairs = self._in_use, len(self._weights) ** 2
+        weights, all_pairs = self._in_use, math.perm(len(self._weights), 2)
         is_repeat = weights[1:] == weights[:-1]
         repeated = (numpy.append(is_repeat, False) | numpy.append(False, is_repeat)).sum()
         twins = weights.searchsorted(equal, "right") - weights.searchsorted(equal) - 1
-        for_use, for_equality = all_pairs / len(weights) ** 2, all_pairs / (repeated * twins)
+        for_use = all_pairs / max(math.perm(len(weights), 2), 1)
+        for_equality = all_pairs / (repeated * twins)
         shares = 0.5 ** numpy.arange(1, 17)[:, None]
 
         def log_odds(ratio: Any) -> Any:
