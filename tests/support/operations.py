@@ -79,7 +79,8 @@ def read_old_docbin(folder):
         "tokens": struct.pack(">5Q", HASHES[0], *HASHES),
         "lengths": struct.pack(">2i", 1, 4),
     }
-    corpus = DocBin().from_bytes(handmade.packed(message | {"spaces": b"\1" * 5}))
+    (folder / "old").write_bytes(handmade.packed(message | {"spaces": b"\1" * 5}))
+    corpus = DocBin().from_disk(folder / "old")
     assert [doc.text for doc in corpus.get_docs(Vocab())] == [doc.text for doc in docs]
 
 

@@ -19,9 +19,10 @@ EXTRACTOR, TABLE = "extract_ngrams", "sparse_linear"  # The names of the two lay
 ORDER = "ngram_byte_order"  # An attr of the extractor. A model from x86 has none.
 
 _LEAST_SURPRISE = 16  # Chance gets this far less than once in eight million tests.
-_FEW_WORDS, _MANY_WORDS = 100, 400  # All their pairs are tried.
+_FEW_WORDS, _MANY_WORDS = 100, 300  # All their pairs are tried.
 _SMALL_NUMBERS = 500  # Some attributes are flags, lengths or spaCy's symbols, and not hashes.
 _MOST_CLASSES = 8
+_CROWDED = 0.75  # In a table so full, only the most frequent pairs stand out.
 
 
 class Decision(NamedTuple):
@@ -38,6 +39,10 @@ class Table:
         self._weights = max(classes, key=numpy.count_nonzero).astype("f")
         self._layout = length, v1_indexing
         self._in_use = numpy.sort(self._weights[self._weights != 0])
+        self._fill = len(self._in_use) / length
+        is_repeat = self._in_use[1:] == self._in_use[:-1]
+        self._repeated = (numpy.append(is_repeat, False) | numpy.append(False, is_repeat)).sum()
+        self._mean, self._variance = self._weights.mean(dtype="d"), self._weights.var(dtype="d")
 
     def decide(self, language: str, strings: Iterable[str], stated: str | None) -> Decision:
         """`stated` counts only where the weights cannot decide."""
@@ -47,8 +52,7 @@ class Table:
         length, v1_indexing = self._layout
         is_uniform = not v1_indexing or length.bit_count() == 1  # It masks the hash's bits.
         for words in self._likely_words(language, strings) if is_uniform else ():
-            pairs = numpy.stack(numpy.meshgrid(words, words), -1).reshape(-1, 2)
-            text = pairs[pairs.any(1)].ravel()  # Zeros are the same in both orders.
+            text = numpy.stack(numpy.meshgrid(words, words), -1).ravel()
             for order, keys in ("little", text), ("big", text.byteswap()):
                 if sign := self._sign_of_training(_kernels.ngrams(2, keys)[::2]):
                     signs[order] = sign
@@ -57,7 +61,7 @@ class Table:
         if len(signs) == 1:
             return Decision(*signs.popitem())
         shown = "training in both orders" if signs else "neither order"
-        doubt = f"its table is {len(self._in_use) / len(self._weights):.0%} full, and shows {shown}"
+        doubt = f"its table is {self._fill:.0%} full, and shows {shown}"
         if stated in ("little", "big"):
             return Decision(stated, f"the model says so; {doubt}")
         return Decision("unknown", doubt)
@@ -69,8 +73,10 @@ class Table:
         yield _keys(common[:_FEW_WORDS])
         if len(common) > _FEW_WORDS:
             yield _keys(common[:_MANY_WORDS])
+            if self._fill > _CROWDED:
+                return
         words = self._with_weight(strings)[:_MANY_WORDS]
-        numbers = numpy.arange(_SMALL_NUMBERS, dtype="u8")
+        numbers = numpy.arange(1, _SMALL_NUMBERS, dtype="u8")
         yield _keys([*words, *numbers[self._have_weight(numbers)].tolist()])[:_MANY_WORDS]
         # In a tiny table, the strings that the tokenizer has brought have weight by chance.
         brought = " ".join(defaults.tokenizer_exceptions).lower()
@@ -84,7 +90,7 @@ class Table:
         """The shortest come first, since they are the most frequent."""
         from spacy.strings import get_string_id
 
-        words = sorted(sorted(strings), key=len)
+        words = sorted(sorted(filter(None, strings)), key=len)
         keys = numpy.fromiter(map(get_string_id, words), "u8")
         return list(itertools.compress(words, self._have_weight(keys).tolist()))
 
@@ -93,15 +99,15 @@ class Table:
 
     def _sign_of_training(self, keys: Any) -> str:
         buckets = _kernels.sparse_buckets(keys, *self._layout)
-        first, second = self._weights[buckets[:, buckets[0] != buckets[1]]]
+        are_two = buckets[0] != buckets[1]
+        first, second = (self._weights.take(each)[are_two] for each in buckets)
         count, in_use = len(first), int(((first != 0) & (second != 0)).sum())
         equal = first[(first == second) & (first != 0)]
         if self._surprise_of(count, in_use, equal) > _LEAST_SURPRISE:
             pairs = f"{in_use:,} of {count:,} word pairs"
             return f"in that order {pairs} have weight, and {len(equal):,} the same in both buckets"
-        mean = self._weights.mean(dtype="d")
-        products = (first.astype("d") - mean) * (second.astype("d") - mean)
-        variance = max((products**2).sum(), count * self._weights.var(dtype="d") ** 2)
+        products = (first.astype("d") - self._mean) * (second.astype("d") - self._mean)
+        variance = max((products**2).sum(), count * self._variance**2)
         # Chernoff's bound, for a sum whose mean is zero.
         if products.sum() > math.sqrt(2 * _LEAST_SURPRISE * variance):
             return f"in that order the two weights of {count:,} word pairs correlate"
@@ -113,11 +119,9 @@ class Table:
         Each kind of finding has a ratio whose mean over random pairs of buckets is at most 1.
         """
         weights, all_pairs = self._in_use, math.perm(len(self._weights), 2)
-        is_repeat = weights[1:] == weights[:-1]
-        repeated = (numpy.append(is_repeat, False) | numpy.append(False, is_repeat)).sum()
         twins = weights.searchsorted(equal, "right") - weights.searchsorted(equal) - 1
         for_use = all_pairs / max(math.perm(len(weights), 2), 1)
-        for_equality = all_pairs / (repeated * twins)
+        for_equality = all_pairs / (self._repeated * twins)
         shares = 0.5 ** numpy.arange(1, 17)[:, None]
 
         def log_odds(ratio: Any) -> Any:

@@ -55,6 +55,7 @@ class Proof:
         self.unpatched = ""  # Why a patch could not go in.
         self.has_gate = self._has_warned = False
         self._verdict: Verdict | None = None
+        self._assumptions = 0
 
     @property
     def is_due(self) -> bool:
@@ -72,8 +73,10 @@ class Proof:
         def gated(original: Original, /, *args: Any, **kwargs: Any) -> Any:
             trial = trials.current.get()
             if name in trial:
+                if not _proofs_in(trial):  # A part that has stood down is calling.
+                    self._refuse_big_endian_data(ON, wrapper, args, kwargs)
                 return original(*args, **kwargs)
-            if self._verdict is ON or self in trial or (verdict := self.verdict()) is ON:
+            if self._verdict is ON or self._is_assumed(trial) or (verdict := self.verdict()) is ON:
                 return wrapper(original, *args, **kwargs)
             if verdict.shortage and self.hook.decides_answers:
                 raise verdict.shortage
@@ -89,19 +92,28 @@ class Proof:
         return gated
 
     def verdict(self) -> Verdict:
-        if self._verdict is None:
-            # A hook that the caller does without is no part of the evidence.
-            trial = frozenset(each for each in trials.current.get() if isinstance(each, Proof))
-            try:
-                self._verdict = model_ids.uncounted(
-                    trials.with_value, trials.current, trial | {self}, self._judge
-                )
-            except Exception as error:
-                if not trials.is_shortage(error):
-                    raise
-                reason = f"{self.part.operation} could not be tried ({trials.described(error)})"
-                return Verdict("failed", reason, error)
-        return self._verdict
+        if self._verdict is not None:
+            return self._verdict
+        # A hook that the caller does without is no part of the evidence.
+        unfinished = _proofs_in(trials.current.get())
+        assumptions = sum(each._assumptions for each in unfinished)
+        try:
+            verdict: Verdict = model_ids.uncounted(
+                trials.with_value, trials.current, unfinished | {self}, self._judge
+            )
+        except Exception as error:
+            if not trials.is_shortage(error):
+                raise
+            reason = f"{self.part.operation} could not be tried ({trials.described(error)})"
+            return Verdict("failed", reason, error)
+        if assumptions == sum(each._assumptions for each in unfinished):
+            self._verdict = verdict
+        return verdict
+
+    def _is_assumed(self, trial: frozenset[object]) -> bool:
+        """A part is on inside its own proof. No other verdict that rests on this is kept."""
+        self._assumptions += self in trial
+        return self in trial
 
     def refuse_on_a_big_endian_host(self, verdict: Verdict) -> None:
         if IS_BIG_ENDIAN and verdict.state != "stood down":
@@ -173,6 +185,10 @@ class Proof:
     def _is_rerouted(self, sample: Callable[[], Any]) -> bool:
         trials.with_value(sums.tally, tally := Counter[str](), sample)
         return tally >= Counter(self.part.rerouted.split())
+
+
+def _proofs_in(trial: frozenset[object]) -> frozenset[Proof]:
+    return frozenset(each for each in trial if isinstance(each, Proof))
 
 
 def _fault_of(is_right: Callable[[], bool], if_wrong: str) -> str:
