@@ -73,8 +73,10 @@ class Table:
         yield _keys(common[:_FEW_WORDS])
         if len(common) > _FEW_WORDS:
             yield _keys(common[:_MANY_WORDS])
-            if self._fill > _CROWDED:
-                return
+        if self._fill > _CROWDED:
+            if len(common) <= _FEW_WORDS:
+                yield _keys(self._with_weight(s for s in strings if len(s) < 4)[:_MANY_WORDS])
+            return
         words = self._with_weight(strings)[:_MANY_WORDS]
         numbers = numpy.arange(1, _SMALL_NUMBERS, dtype="u8")
         yield _keys([*words, *numbers[self._have_weight(numbers)].tolist()])[:_MANY_WORDS]
