@@ -1,13 +1,13 @@
 """Runs the manual's examples, and checks what they print and what it refers to."""
 
-import json
+import pickle
 import re
 import shlex
 import shutil
 
 import pytest
 import typer
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import DocBin
 
 from support import classifiers, handmade
 from support.command import endian_safe
@@ -55,10 +55,8 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, vocab
 
     if page.name == "migrate.md":
         old = trained_by_stock("big", classifiers.MODELS["v3"], tmp_path / "old-pipeline")
-        docs = [Doc(vocab, text.split()) for text in classifiers.TEXTS]
-        for doc, score in zip(docs, json.loads(old.with_suffix(".json").read_text())):
-            doc.cats["odd"] = score
-        DocBin(docs=docs).to_disk("before.spacy")
+        with old.with_suffix(".pickle").open("rb") as file:
+            DocBin(docs=pickle.load(file).pipe(classifiers.TEXTS)).to_disk("before.spacy")
 
     scope = {}
     for example in runnable(page):

@@ -103,7 +103,7 @@ def test_hooks_go_in_whichever_of_our_modules_is_imported_first():
     # The lint keeps the hooks from importing these parts, so they never meet one half-imported.
     # To them, any module there is like a user's program, and one of each part stands for it.
     above_the_hooks = ("check", "weights", "files", "audit", "cli")
-    names = ["check.checking", "weights", "files.examine", "audit.observing.observe", "cli"]
+    names = ["check.checking", "weights", "files.examine", "audit.running.session", "cli"]
     for path in sorted(root.rglob("*.py")):
         name = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
         names += [name] * ("__" not in name and not name.startswith(above_the_hooks))

@@ -1,5 +1,6 @@
 """What an auditor asks of a report: its scope, the files, and that no customer is in it."""
 
+import compileall
 import hashlib
 import json
 import platform
@@ -13,9 +14,8 @@ import spacy
 
 from support import components
 from support.command import endian_safe
-from support.helpers import BIG_ENDIAN
+from support.helpers import BIG_ENDIAN, run
 from support.saved_pipelines import add, copy_with_changed_weight, copy_with_components, write_texts
-from thinc_endian_safe.audit.report import redaction
 from thinc_endian_safe.check import host
 
 pytestmark = pytest.mark.slow_on_s390x
@@ -114,6 +114,14 @@ def test_changed_code_fails_same_files(pipeline, record, tmp_path, monkeypatch):
     moved = "--code", shutil.copy(option, tmp_path / "new.py"), "--code", package / "rules.py"
     endian_safe("verify", package / "xx_pipeline-0.0.0", *verify[2:], *moved)
 
+    image = shutil.copytree(package, tmp_path / "image/xx_packaged")
+    compileall.compile_dir(image, legacy=True, quiet=1)
+    for source in image.glob("*.py"):
+        source.unlink()
+    command = "-m", "thinc_endian_safe", *verify, "--code", option
+    said = run(*command, PYTHONPATH=f"{image.parent}:{tmp_path}", THINC_ENDIAN_SAFE="on").stdout
+    assert "only as byte code, and was not compared: ../__init__.py, ../rules.py." in said
+
     for path in package / "rules.py", option:
         path.write_text("LIMIT = 10")
     report = endian_safe(*verify, "--code", option, "--json", expect=1)
@@ -128,7 +136,8 @@ def test_the_caveats_are_in_the_banner_and_in_the_last_lines(pipeline, record, t
     last_lines = said[said.index("\nLabels ") :]
     for caveat in ("is the recording host", "never came up", "Nothing was ignored for absent"):
         assert caveat in banner and caveat in last_lines
-    assert "Passed with" in banner and "the same as production's" in last_lines
+    assert "Passed with" in banner and "bits of the recording host's run" in last_lines
+    assert "were held against those that it gave on the recording host" in " ".join(said.split())
 
 
 def test_a_gate_cannot_pass_on_another_machine(pipeline, record):
@@ -197,6 +206,9 @@ def test_spans_that_a_merge_has_left_outside_the_doc_are_listed(record, tmp_path
 
 def test_a_getter_is_compared_once_it_is_named(custom, record, monkeypatch):
     unnamed = endian_safe("verify", *custom, record(*custom), "--json")["not_compared"]
+    assert "getters Doc.risk, Token.size were not" in endian_safe(
+        "verify", *custom, record(*custom)
+    )
     assert any("Doc.risk" in sentence and "Token.size" in sentence for sentence in unnamed)
     assert any("defaults" in sentence and "Doc.limit" in sentence for sentence in unnamed)
     recorded = record(*custom, "--extension", "doc._.risk", "--extension", "size")
@@ -247,10 +259,6 @@ def test_redaction_hides_a_watch_lists_ids_and_keeps_every_key(record, tmp_path)
         assert redacted["coverage"]["unused_rules"][0]["names"] == ["YACHT"]
         assert list(redacted) == list(plain) and "[redacted]" not in redacted.values()
     assert "Quigley" not in page.read_text("utf8")
-
-
-def test_a_field_that_is_not_on_the_list_is_redacted():
-    assert redaction.redacted({"ok": True, "new": "Quigley"}, set())["new"] == "[redacted]"
 
 
 def test_redaction_leaves_a_component_the_stream_that_it_kept(pipeline, record, tmp_path):

@@ -1,5 +1,6 @@
 """Hostile names, link loops and small files that unpack into large ones."""
 
+import csv
 import gzip
 import os
 import tracemalloc
@@ -196,3 +197,15 @@ def test_damaged_gzip_is_refused(tmp_path):
         (tmp_path / "t.txt.gz").write_bytes(damaged)
         with pytest.raises(ValueError, match="truncated or corrupt"):
             list(read_texts(tmp_path / "t.txt.gz"))
+
+
+def test_a_message_of_several_lines_has_line_breaks(tmp_path):
+    (tmp_path / "texts.txt").write_text("Ada left.")
+    said = endian_safe("record", "absent", tmp_path / "texts.txt", "-o", tmp_path / "r", expect=2)
+    assert "\n  If it has custom components" in said and "\\n" not in said
+
+
+def test_a_long_cell_is_read_and_the_programs_own_limit_on_cells_stays(tmp_path):
+    (tmp_path / "texts.csv").write_text(f'id,text\n1,"{"word " * 50_000}"')
+    assert [len(each.text) for each in read_texts(tmp_path / "texts.csv")] == [250_000]
+    assert csv.field_size_limit() == 131_072

@@ -1,5 +1,7 @@
 """`require(nlp, record=PATH)` verifies the pipeline that a service has loaded."""
 
+import pickle
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -67,10 +69,27 @@ def test_other_threads_may_predict_meanwhile(pipeline):
         if doc.text != OF_OTHER_THREADS:
             with ThreadPoolExecutor(1) as pool:
                 assert pool.submit(nlp, OF_OTHER_THREADS).result().to_bytes() == expected
+                assert b"endian" not in pool.submit(pickle.dumps, nlp.pipeline[1][1].model).result()
         return doc
 
     nlp.add_pipe("lets_another_thread_in", first=True)
     require(nlp, record=RECORD)
+
+
+@pytest.mark.slow_on_s390x
+def test_calls_at_once_all_pass_and_leave_no_tap(pipeline):
+    @spacy.Language.component("dawdles")
+    def dawdles(doc):
+        time.sleep(0.05)
+        return doc
+
+    nlp = spacy.load(pipeline)
+    layers = [layer for _, each in nlp.pipeline for layer in each.model.walk()]
+    before = [layer._func for layer in layers]
+    nlp.add_pipe("dawdles", first=True)
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda _: require(nlp, record=RECORD), range(3))) == [None] * 3
+    assert [layer._func for layer in layers] == before
 
 
 @pytest.mark.slow_on_s390x

@@ -13,7 +13,8 @@ from support.damage import mutations
 from support.helpers import DATA
 from support.saved_pipelines import add, copy_with_changed_weight
 from thinc_endian_safe import _kernels
-from thinc_endian_safe.audit.comparing.compare import Level, compare_arrays
+from thinc_endian_safe.audit.comparing.compare import compare_arrays
+from thinc_endian_safe.audit.model.differences import Level
 from thinc_endian_safe.audit.record import recordfile
 
 HOSTILE = "<script>alert(1)</script> Ada & Zoë paid the loans ."

@@ -101,3 +101,16 @@ def test_a_component_with_state_sees_each_text_once(pipeline, tmp_path, vocab):
     run(*command, "record", counting, texts, "-o", record, *code)
     done = run(*command, "verify", counting, record, "--exact", *code, THINC_ENDIAN_SAFE="on")
     assert "BIT-IDENTICAL" in done.stdout
+
+
+def test_the_two_runs_share_no_vocabulary(pipeline, record_on_stock, tmp_path):
+    nlp = spacy.load(pipeline)
+    nlp.add_pipe("attribute_ruler").add([[{"IS_TITLE": True}]], {"SHAPE": "dddd", "LOWER": "it"})
+    nlp.to_disk(tmp_path / "lexical")
+    endian_safe("verify", tmp_path / "lexical", record_on_stock(tmp_path / "lexical")[0], "--exact")
+
+
+def test_rounding_is_not_blamed_for_other_weights(pipeline, record_on_stock, tmp_path):
+    record, _ = record_on_stock(pipeline, mode="off")
+    changed = copy_with_changed_weight(pipeline, tmp_path / "c", "tagger", "softmax", "b", add(9))
+    assert "Expect equality" not in endian_safe("verify", changed, record, expect=1)

@@ -81,7 +81,7 @@ def test_a_counter_under_several_workers_is_told_to_use_one(record):
     assert "THINC_ENDIAN_SAFE=on" not in " ".join(report["notes"])
 
 
-def test_a_component_that_only_this_process_knows_is_probed_here(record):
-    recorded = endian_safe("record", *record("traces"), "--json", "--redact")
+def test_a_field_whose_name_may_be_data_is_redacted(record):
+    recorded = endian_safe("record", *record("traces"), *CODE, "--json", "--redact")
     fields = [each["field"] for each in by_field(recorded["unstable_fields"])]
     assert fields == ["extension Doc.trace_id", "span attr", "user data"]

@@ -10,7 +10,8 @@ import spacy
 from spacy.tokens import Doc
 
 from support.command import endian_safe
-from thinc_endian_safe.audit.comparing.compare import Level, compare_labels, compare_numbers
+from thinc_endian_safe.audit.comparing.compare import compare_labels, compare_numbers
+from thinc_endian_safe.audit.model.differences import Level
 from thinc_endian_safe.audit.record.annotations import describe
 
 pytestmark = pytest.mark.slow_on_s390x
@@ -36,8 +37,8 @@ def levels(vocab, value_of, recorded, found, format=3):
         doc = Doc(vocab, ["Ada", "paid", "Ada"])
         doc.user_data["value"] = value_of(doc, number)
         frames.append(describe(doc, set(), format=format))
-    found = [(Level.DIFFERENT, entry) for entry in compare_labels(*frames)]
-    found += [(gap.level, entry) for gap, entry in compare_numbers(*frames, 1e-4)]
+    gaps = *compare_labels(*frames), *compare_numbers(*frames, 1e-4)
+    found = [(each.gap.level, each._asdict()) for each in gaps]
     assert all(entry["field"].startswith("user data value") for _, entry in found)
     return [level for level, _ in found]
 

@@ -1,6 +1,11 @@
 """Processes and Dask workers give the record and the verdict of one process, or an error."""
 
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from concurrent import futures
 
 import pytest
@@ -59,6 +64,25 @@ def test_a_dead_process_is_an_error(custom, recorded, deaths, monkeypatch):
         (deaths / "one").touch()
         assert "a worker process died" in endian_safe(*command, "--workers", 2, expect=2)
     assert record.read_bytes() == before
+
+
+def test_ctrl_c_ends_every_process_without_a_traceback(custom, recorded, tmp_path):
+    (slow := tmp_path / "slow.py").write_text(
+        "import os, pathlib, time\n"
+        "pathlib.Path(__file__).with_name(f'{os.getpid()}.pid').touch()\ntime.sleep(600)"
+    )
+    arguments = "verify", *custom, recorded[1], "--workers", 2, "--code", slow
+    command = subprocess.Popen(
+        [sys.executable, "-m", "thinc_endian_safe", *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while len(started := list(tmp_path.glob("*.pid"))) < 2 and command.poll() is None:
+        time.sleep(0.05)
+    os.killpg(command.pid, signal.SIGINT)
+    assert b"Traceback" not in command.communicate(timeout=60)[1] and command.returncode
+    assert len(started) == 2 and not any(os.path.exists(f"/proc/{each.stem}") for each in started)
 
 
 def test_only_a_few_calls_are_ahead_of_their_results():

@@ -4,10 +4,13 @@ import shlex
 
 import pytest
 import spacy
+import srsly
+from spacy.tokens import DocBin, Span
 
 from support import components, hosts
 from support.artifacts import ARTIFACTS, PICKLERS
 from support.cluster import cluster
+from support.corpus import annotated_docs
 from support.manual import DOCS, assert_shown, examples
 from support.saved_pipelines import add, copy_with_changed_weight, copy_with_components, write_texts
 from thinc_endian_safe.check import cases
@@ -29,7 +32,7 @@ def record_on_x86(nlp, folder):
 def test_the_manuals_lines_pass_from_any_x86_and_a_changed_weight_is_traced(
     tmp_path, vocab, capsys
 ):
-    (example,) = examples(DOCS / "how-to/audit.md")
+    example = examples(DOCS / "how-to/audit.md")[0]
     record, verify = (shlex.split(line)[1:] for line in example.code.splitlines())
     write_texts(tmp_path / "texts.txt", vocab, 8)
     recorded = endian_safe(hosts.other_x86, *record, cwd=tmp_path)
@@ -49,6 +52,27 @@ def test_the_manuals_lines_pass_from_any_x86_and_a_changed_weight_is_traced(
     assert "The verifying host is emulated" in (tmp_path / "report.html").read_text("utf8")
     assert different["first_divergence"]["layer"] == "maxout"
     assert different["changed_parameters"] == [different["first_divergence"]["path"] + ".W"]
+
+
+def test_stock_x86s_predictions_verify_until_one_entity_is_changed(tmp_path, vocab, capsys):
+    example = examples(DOCS / "how-to/audit.md")[1]
+    apply, verify = (shlex.split(line)[1:] for line in example.code.splitlines())
+    srsly.write_jsonl(
+        tmp_path / "texts.jsonl", ({"text": d.text} for d in annotated_docs(vocab, 8))
+    )
+    hosts.stock_x86(*apply, cwd=tmp_path)
+    docs = list(DocBin().from_disk(tmp_path / verify[2]).get_docs(vocab))
+    number, doc = next(each for each in enumerate(docs, 1) if each[1].ents)
+    doc.ents = [Span(doc, doc.ents[0].start, doc.ents[0].end, "CHANGED"), *doc.ents[1:]]
+    DocBin(docs=docs).to_disk(tmp_path / "changed.spacy")
+    same, different = hosts.side_by_side(
+        lambda: endian_safe(hosts.s390x, *verify, cwd=tmp_path),
+        lambda: endian_safe(hosts.s390x, *verify[:2], "changed.spacy", cwd=tmp_path, expect=1),
+    )
+    _show_verification(same)
+    assert_shown(example.shown, capsys.readouterr().out)
+    (found,) = different["differences"]
+    assert (found["document"], found["differences"][0]["field"]) == (number, "ent_type")
 
 
 def test_a_host_that_is_the_reference_records_one_run(tmp_path, vocab):

@@ -126,18 +126,20 @@ def test_convert_leaves_nothing_when_it_runs_out_of_room(tmp_path, vocab):
     assert snapshot(tmp_path) == before
 
 
-def test_sigterm_cleans_up_and_still_kills(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_that_ends_the_process_cleans_up_and_still_kills(tmp_path, number):
     (tmp_path / "kept").write_text("Old.")
-    code = """
+    code = f"""
         import os, pathlib, signal, time
         from thinc_endian_safe.disk.atomic import replacing
 
+        signal.signal({number:d}, signal.SIG_DFL)  # As without nohup.
         with replacing(pathlib.Path("kept")) as draft:
             draft.write_text("New.")
-            os.kill(os.getpid(), signal.SIGTERM)
+            os.kill(os.getpid(), {number:d})
             time.sleep(60)
     """
-    run_code(code, cwd=tmp_path, expect=-signal.SIGTERM)
+    run_code(code, cwd=tmp_path, expect=-number)
     assert snapshot(tmp_path) == {tmp_path / "kept": b"Old."}
 
 

@@ -1,7 +1,7 @@
 """`endian-safe check --scheduler`."""
 
 from ..check.checking import run_in_worker
-from .report.keys import CheckedWorker, ClusterCheckReport
+from ..check.reports import CheckedWorker, ClusterCheckReport
 from .workers import cluster
 
 

@@ -1,6 +1,7 @@
 """The public `require`: a running program proves itself, and its own pipeline against a record."""
 
 import os
+import threading
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,11 @@ from typing import Any
 from ..check import process
 
 _REMEDY = "Run `endian-safe verify` for the details. Record again only on a host that you trust."
+# One call at a time taps a pipeline, and no child is forked with taps that nobody would remove.
+_tapping = threading.RLock()
+os.register_at_fork(
+    before=_tapping.acquire, after_in_parent=_tapping.release, after_in_child=_tapping.release
+)
 
 
 def require(
@@ -30,42 +36,35 @@ def require(
 
 def _difference(nlp: Any, path: Path, ignored: tuple[str, ...]) -> str:
     """The first one, with no text or value in it, since it ends up in a service's log."""
-    from .comparing.judge import Rules
-    from .job import Job
-    from .observing.running import Runner
-    from .observing.taps import Taps
+    from ..patching.attempts import with_value
+    from .comparing.tally import Tally
+    from .model.job import Job, Rules
     from .record import extensions, recordfile
+    from .report import details
+    from .report.redaction import Redactor
+    from .running.runner import Runner
+    from .running.taps import Taps, is_auditing
 
-    with path.open("rb") as file:
+    shown, tally = Redactor(True, set(extensions.registered())), Tally()
+    with path.open("rb") as file, _tapping:
         reader = recordfile.Reader(file, path)
-        job, rules = Job("").for_record(reader.header), Rules(ignored=ignored, redact=True)
-        getters = extensions.full_names(job.extensions)
-        taps, documents = Taps(nlp, job.blocks, is_shared=True), 0
-        runner = Runner(
-            taps, lambda texts: nlp.pipe(texts, batch_size=len(texts)), getters, job.format
-        )
+        job, rules = Job("").for_record(reader.header), Rules(ignored=ignored)
+        taps = Taps(nlp, job.blocks)
+        runner = Runner(job, taps, lambda texts: nlp.pipe(texts, batch_size=len(texts)))
         try:
+            taps.attach(is_shared=True)
             for stored in reader:
-                findings = runner.verify(recordfile.unpacked_batch(stored, path), rules, True)
-                if problem := _worded(findings, documents):
-                    return problem
-                documents += findings.documents
+                batch = recordfile.unpacked_batch(stored, path)
+                tally.add(with_value(is_auditing, True, runner.verify, batch, rules, True))
+                if tally.level:
+                    break
         finally:
             taps.remove()
-    return "" if documents else "it holds no documents"
-
-
-def _worded(findings: Any, earlier_documents: int) -> str:
-    from .report import redaction
-
-    if findings.failure:
-        return f"the pipeline failed ({findings.failure})"
-    problems = [f"the output of {each.path} differs" for each in findings.layers if each.gap.level][
-        :1
-    ]
-    for row in findings.rows[:1]:
-        names = dict.fromkeys(redaction.field(each["field"], set()) for each in row["differences"])
-        problems.append(
-            f"document {earlier_documents + row['document']} differs in {', '.join(names)}"
-        )
-    return ", and ".join(problems)
+    if tally.failure:
+        return details.failure(tally.failure, shown)
+    layers = [each.path for each in tally.worst_by_layer.values() if each.gap.level]
+    problems = [f"the output of {layers[0]} differs"] if layers else []
+    if tally.kept:
+        names = dict.fromkeys(shown.field(each.field) for each in tally.kept[0].fields)
+        problems.append(f"document {tally.kept[0].number} differs in {', '.join(names)}")
+    return ", and ".join(problems) if tally.documents else "it holds no documents"

@@ -1,118 +1,74 @@
 """`endian-safe record`."""
 
+import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..disk.atomic import is_replaceable, replacing
-from . import Progress, notes
+from . import Progress
 from .comparing.runs import Disagreement
-from .job import Job
-from .record import recordfile
-from .repeating import Probe
-from .report import redaction
-from .report.keys import RecordReport
+from .model import Frame
+from .model.differences import RunError
+from .model.job import Job
+from .model.keys import RecordReport
+from .record import batching, recordfile
+from .report import building, details
+from .report.redaction import Redactor, hiding_quotes
+from .running.repeating import Rerun
 from .texts import Text
-from .workers import tasks
-from .workers.spread import Spread
-from .workers.team import assembled
-
-_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 32, 20_000
+from .workers.sharing import Workers, started
 
 
 def record(
-    job: Job,
-    spread: Spread,
-    texts: Iterable[Text],
-    source: Path,
-    output: Path,
-    sample: int,
-    digests: bool,
-    progress: Progress,
+    job: Job, texts: Iterable[Text], source: Path, output: Path, progress: Progress
 ) -> RecordReport:
     if not is_replaceable(output, recordfile.MAGIC):
         raise FileExistsError(f"{output} exists and is not a record, so it is left alone")
-    texts = redaction.texts(texts, source) if job.redact else texts
-    sampled = 0
 
-    def arguments() -> Iterator[tuple[Any, ...]]:
-        nonlocal sampled
-        for batch, in_sample in _batches(texts, sample):
-            sampled += in_sample
-            yield [t.text for t in batch], [t.place for t in batch], in_sample, digests
-            progress(batch[-1].progress)
+    def documents() -> Iterator[Frame]:
+        with hiding_quotes(job.redact, source):
+            for text, place, done in texts:
+                yield {"text": text, "place": place}
+                progress(done)
 
-    with (
-        assembled(job, spread) as team,
-        replacing(output, recordfile.check_whole) as draft,
-        draft.open("wb") as file,
-    ):
-        pipeline = team.description
-        header = {
-            "pipeline": job.pipeline,
-            "name": pipeline.name,
-            "pipeline_version": pipeline.version,
-            "date": team.date,
-            "files": pipeline.files,
-            "code": pipeline.code,
-            "parameters": pipeline.parameters,
-            "runs": pipeline.runs,
-            "blocks": pipeline.blocks,
-            "extensions": pipeline.extensions,
-        }
-        writer = recordfile.Writer(file, header)
-        disagreement, probe = Disagreement(), Probe()
-        for batch in team.map(tasks.record_batch, arguments()):
-            writer.write(batch.frame)
-            disagreement.add(batch.disagreement)
-            probe.add(batch.texts, batch.disagreement)
-        if not team.counts.documents:
-            raise ValueError(f"{source} holds no texts, and an empty record would prove nothing")
-        unstable = probe.unstable_fields(job, team, is_local=not spread.scheduler)
-        rounding = disagreement.from_rounding({each["field"] for each in unstable})
-        for worker in team.workers if pipeline.runs == 2 else ():
-            worker["host"]["reference_arithmetic"] = not rounding["two_runs"]
-        trailer = {"workers": team.workers, "unstable_fields": unstable, **rounding}
-        writer.finish(trailer)
-    host = team.workers[0]["host"]
-    has_reference = pipeline.runs == 2 or host["backend"] == "endian_safe"
-    report: RecordReport = {
-        "ok": True,
-        "record": str(output),
-        "documents": team.counts.documents,
-        "tokens": team.counts.tokens,
-        "sampled": sampled,
-        "runs": 1 + rounding["two_runs"],
-        "host": host,
-        "workers": team.workers,
-        "coverage": team.coverage(),
-        "unstable_fields": unstable,
-        "notes": [],
-    }
-    report = redaction.redacted(report, pipeline.labels) if job.redact else report
-    report["notes"] = [
-        *notes.on_two_runs(trailer),
-        *notes.on_near_ties(rounding["relabelled_documents"]),
-        *[notes.on_one_run()] * (not has_reference),
-        *notes.on_user_data(team.opaque_types),
-        *map(notes.on_unstable_field, report["unstable_fields"]),
-    ]
-    return report
+    try:
+        with (
+            started(replace(job, wants_reference=True)) as workers,
+            replacing(output, recordfile.check_whole) as draft,
+            draft.open("wb") as file,
+        ):
+            writer = recordfile.Writer(file, building.header_of(job, workers.description))
+            batches = batching.batches(documents(), job.sample)
+            sampled, disagreement, rerun = _write(batches, workers, writer)
+            if not workers.counts.documents:
+                raise ValueError(f"{source} holds no texts, and an empty record proves nothing")
+            writer.finish(trailer := _trailer(job, workers, disagreement, rerun))
+    except RunError as error:
+        raise ValueError(details.failure(error.args[0], Redactor(job.redact, set()))) from None
+    done = building.Outcome(job, workers.description, trailer["workers"], workers.counts)
+    return building.of_recording(done, str(output), sampled, trailer)
 
 
-def _batches(texts: Iterable[Text], sample: int) -> Iterator[tuple[list[Text], bool]]:
-    """The first few texts of moderate length each go alone, as the sample."""
-    batch: list[Text] = []
-    for text in texts:
-        in_sample = sample > 0 and 0 < len(text.text) <= _BATCH_CHARACTERS
-        size = sum(len(each.text) for each in (*batch, text))
-        if batch and (in_sample or len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS):
-            yield batch, False
-            batch = []
-        if in_sample:
-            sample -= 1
-            yield [text], True
-        else:
-            batch.append(text)
-    if batch:
-        yield batch, False
+def _write(
+    batches: Iterator[Frame], workers: Workers, writer: recordfile.Writer
+) -> tuple[int, Disagreement, Rerun]:
+    asked, kept = itertools.tee(batches)
+    sampled, disagreement, rerun = 0, Disagreement(), Rerun()
+    for (stored, parted), batch in zip(workers.map("record", zip(asked)), kept):
+        writer.write(stored)
+        sampled += batch["sampled"]
+        disagreement.add(parted)
+        rerun.add([each["text"] for each in batch["documents"]], parted)
+    return sampled, disagreement, rerun
+
+
+def _trailer(job: Job, workers: Workers, disagreement: Disagreement, rerun: Rerun) -> Frame:
+    pipeline, unstable = workers.description, []
+    has_repeated = job.is_in_order and pipeline.runs == 2 and not rerun.suspects
+    if pipeline.has_custom_code and not has_repeated:
+        (unstable,) = workers.map("unstable_fields", [(rerun,)])
+    rounding, listed = disagreement.from_rounding({e["field"] for e in unstable}), workers.listed()
+    for worker in listed if pipeline.runs == 2 else ():
+        worker["host"]["reference_arithmetic"] = not rounding["two_runs"]
+    return {"workers": listed, "unstable_fields": unstable, **rounding}

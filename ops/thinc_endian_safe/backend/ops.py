@@ -15,7 +15,7 @@ from thinc.backends import get_ops
 
 from .. import __version__, _kernels, settings
 from ..byteorder import is_float32, to_native
-from ..patching import trials
+from ..patching import attempts
 from . import lstm, replaced, sums
 from .coercion import Array, CoercingOps, stored
 from .copying import copy_plainly
@@ -42,7 +42,7 @@ def _on_first_use() -> None:
 
 @functools.cache
 def upstream_changes() -> list[str]:
-    return trials.trying(upstream_changes, lambda: replaced.upstream_changes(EndianSafeOps()))
+    return attempts.trying(upstream_changes, lambda: replaced.upstream_changes(EndianSafeOps()))
 
 
 class EndianSafeOps(CoercingOps):
@@ -57,7 +57,7 @@ class EndianSafeOps(CoercingOps):
         self, device_type: str = "cpu", device_id: int = -1, *, use_blis: bool = True
     ) -> None:
         super().__init__(device_type, device_id, use_blis=use_blis)
-        if not trials.current.get():
+        if not attempts.current.get():
             _on_first_use()
 
     def asarray(self, data: Any, dtype: DTypeLike | None = None) -> Array:
@@ -85,7 +85,7 @@ class EndianSafeOps(CoercingOps):
 
     def ngrams(self, n: int, keys: ArrayLike) -> Array:
         # A caller that orders the keys' bytes itself runs without the hook, and needs Thinc's own.
-        if "ngrams" in trials.current.get() or "ngrams" in settings.skipped_hooks():
+        if "ngrams" in attempts.current.get() or "ngrams" in settings.skipped_hooks():
             return super().ngrams(n, self.as_contig(self.asarray(keys, "uint64")))
         return _kernels.ngrams(n, keys)
 

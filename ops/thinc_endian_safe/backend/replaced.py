@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy
 
-from ..patching.trials import fault_of
+from ..patching.attempts import fault_of
 from .samples import agree, wave
 
 

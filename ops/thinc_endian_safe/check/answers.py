@@ -10,7 +10,7 @@ from thinc.backends import get_current_ops
 from ..hooks import model_ids
 from ..hooks.byte_order import docbin, kb, tables
 from ..inference import parser_steps
-from ..patching import trials
+from ..patching import attempts
 from . import cases, transformer_case
 from .reports import CaseRow
 
@@ -37,7 +37,7 @@ def parser_scores() -> str:
     """From the compiled loop, wherever that is what production runs."""
     nlp, heard = cases.tiny_pipeline(), []
     for text in cases.TEXTS:
-        trials.with_value(parser_steps.listener, lambda *told: heard.append(told[2]), nlp, text)
+        attempts.with_value(parser_steps.listener, lambda *told: heard.append(told[2]), nlp, text)
     return cases.digest(*heard) if heard else cases.parser_scores()
 
 
@@ -66,5 +66,5 @@ def _row(name: str, find_problem: Callable[[], str | None]) -> CaseRow:
     try:
         problem = model_ids.uncounted(find_problem)
     except Exception as error:  # A crash is one of the faults being looked for.
-        problem = trials.described(error)
+        problem = attempts.described(error)
     return {"name": name, "ok": problem is None, "problem": problem}

@@ -52,3 +52,11 @@ class CheckReport(Report, Host):
     upstream_changes: list[str]
     checks: list[CaseRow]
     notes: list[str]
+
+
+class CheckedWorker(CheckReport):
+    name: str
+
+
+class ClusterCheckReport(Report):
+    workers: list[CheckedWorker]

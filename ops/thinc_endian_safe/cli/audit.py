@@ -1,10 +1,12 @@
+import dataclasses
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..audit.model.job import Job, Rules
+from ..audit.model.keys import RecordReport, VerifyReport, Worker
 from ..audit.report import environments, wording
-from ..audit.report.keys import RecordReport, VerifyReport, Worker
 from ..disk.atomic import is_replaceable, replacing
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
 
@@ -59,21 +61,21 @@ def record(
 ) -> None:
     """Save everything that a pipeline says about some texts, to verify on another host."""
     with bad_input_exits(as_json), progress_bar("Recording") as progress:
-        from ..audit.job import Job
         from ..audit.recording import record
         from ..audit.texts import read_texts
-        from ..audit.workers.spread import Spread
 
-        job = Job(pipeline, tuple(code or ()), redact, tuple(extension or ()))
-        spread = Spread(workers, scheduler)
+        job = Job(pipeline, tuple(code or ()), redact, tuple(extension or ()), workers, scheduler)
+        job = dataclasses.replace(job, sample=sample, digests=digests)
         documents = read_texts(texts, encoding, column, text_format)
-        report = record(job, spread, documents, texts, output, sample, digests, progress)
+        report = record(job, documents, texts, output, progress)
     finish(report, as_json, _show_record)
 
 
 def verify(
     pipeline: Pipeline,
-    record: Annotated[Path, typer.Argument(help="A file from `endian-safe record`.")],
+    record: Annotated[
+        Path, typer.Argument(help="A record, or production's predictions as a DocBin or a folder.")
+    ],
     exact: Annotated[bool, typer.Option("--exact", help="Accept only identical bits.")] = False,
     tolerance: Annotated[
         float, typer.Option(help="How far scores may differ, as rounding makes them.")
@@ -99,20 +101,16 @@ def verify(
     redact: Redact = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run a record's texts again, and find the first layer that answers differently."""
+    """Run the texts of a record or of saved predictions again, and show what differs."""
     with bad_input_exits(as_json), progress_bar("Verifying") as progress:
-        from ..audit.job import Job
         from ..audit.report.page import START, render
-        from ..audit.verifying import Demands, verify
-        from ..audit.workers.spread import Spread
+        from ..audit.verifying import verify
 
         if page and not (page.parent.is_dir() and is_replaceable(page, START.encode())):
             raise ValueError(f"cannot write the report to {page}: name a new file in a folder")
-        job, spread = Job(pipeline, tuple(code or ()), redact), Spread(workers, scheduler)
-        demands = Demands(
-            0 if exact else tolerance, same_files, tuple(ignore or ()), expect_machine
-        )
-        report = verify(job, spread, record, demands, progress)
+        job = Job(pipeline, tuple(code or ()), redact, workers=workers, scheduler=scheduler)
+        rules = Rules(0 if exact else tolerance, tuple(ignore or ()), same_files, expect_machine)
+        report = verify(job, record, rules, progress)
         if page:
             with replacing(page) as draft:
                 draft.write_text(render(report), "utf8", errors="backslashreplace")
@@ -135,8 +133,9 @@ def _show_record(report: RecordReport) -> None:
 
 def _show_verification(report: VerifyReport) -> None:
     for verb, run in ("Recorded", report["recorded"]), ("Verified", report["verified"]):
-        say(f"{verb} on: {wording.host(run['host'])}")
-        _show_workers(run["workers"])
+        if run:
+            say(f"{verb} on: {wording.host(run['host'])}")
+            _show_workers(run["workers"])
     if versions := environments.in_two_versions(report):
         say("Packages in two versions, as recorded and as verified:")
         print_table([row[1:] for row in versions], "  ")
@@ -150,7 +149,7 @@ def _show_verification(report: VerifyReport) -> None:
     if report["first_divergence"]:
         say()
         say(f"First divergence: {wording.divergence(report['first_divergence'])}")
-    print_notes(report["notes"])
+    print_notes([*report["notes"], wording.subject(report)])
     say()
     lines = []
     for title, finding in wording.findings(report):

@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..audit.report.keys import ClusterCheckReport
-from ..check.reports import CheckReport
+from ..check.reports import CheckReport, ClusterCheckReport
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, say
 
 

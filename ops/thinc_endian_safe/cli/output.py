@@ -38,9 +38,10 @@ def bad_input_exits(as_json: bool) -> Iterator[None]:
             yield
     except (ValueError, OSError, ImportError, MemoryError) as error:
         message = str(error) or "the input is too large for the memory here"
+        notes = getattr(error, "__notes__", ())  # Further lines. A name's line break is escaped.
         if as_json:
-            print(json.dumps({"error": message}))
-        print(f"error: {escaped(message)}", file=sys.stderr)
+            print(json.dumps({"error": "\n".join([message, *notes])}))
+        print("error:", "\n  ".join(map(escaped, [message, *notes])), file=sys.stderr)
         raise typer.Exit(2) from None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import paths
-from .termination import unwinding_on_sigterm
+from .termination import unwinding_on_termination
 
 
 @contextlib.contextmanager
@@ -26,7 +26,7 @@ def replacing(
         raise FileNotFoundError(f"the folder {destination.parent} does not exist")
     # Beside the destination, because a rename is atomic only within one file system.
     staging = destination.parent / f".partial-{uuid.uuid4().hex}"
-    with unwinding_on_sigterm() as defer_sigterm:
+    with unwinding_on_termination() as defer_the_signal:
         try:
             staging.mkdir(0o700)
             draft = staging / (name or destination.name)
@@ -41,10 +41,10 @@ def replacing(
                     f"back whole. Is the disk full? ({error})"
                 ) from error
             refuse_read_only(destination)
-            defer_sigterm()
+            defer_the_signal()
             _publish(draft, destination)
         finally:
-            defer_sigterm()
+            defer_the_signal()
             shutil.rmtree(staging, ignore_errors=True)
 
 

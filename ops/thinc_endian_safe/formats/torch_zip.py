@@ -17,7 +17,7 @@ import numpy
 
 from ..byteorder import PREFIX, swapped_words
 from ..errors import ByteOrderError, UnreadableError
-from . import inert_pickle, lending, plausibility, torch_tensors
+from . import in_place, inert_pickle, plausibility, torch_tensors
 from .inert_pickle import Name, Parsed
 from .torch_tensors import View, corrupt, maker_of
 
@@ -45,7 +45,7 @@ class Checkpoint:
             raise ValueError("the checkpoint is not a zip, as PyTorch 1.6 and later write")
         self._data, self._written_in = data, written_in
         try:
-            self._zip = zipfile.ZipFile(lending.ViewFile(data))
+            self._zip = zipfile.ZipFile(in_place.ViewFile(data))
         except Exception as error:  # zipfile has many ways to fail.
             raise corrupt(str(error)) from None
         self._entries = {each.filename.partition("/")[2]: each for each in self._zip.infolist()}

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from ..inference import plugins
-from ..patching import trials
+from ..patching import attempts
 from ..patching.functions import redirect
 from ..patching.patches import Original, wrap, wrap_setstate
 from . import proof
@@ -18,7 +18,7 @@ _NEEDED_BY_THINC = "backend.coercion", "backend.ops", "entry_point"
 
 def _then_prove(original: Original, /, *args: Any, **kwargs: Any) -> Any:
     result = original(*args, **kwargs)
-    if not trials.current.get():
+    if not attempts.current.get():
         proof.prove_all()
     return result
 

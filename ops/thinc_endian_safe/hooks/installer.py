@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 
 from .. import settings
 from ..patching import import_watch
+from ..patching.attempts import fault_of
 from ..patching.patches import Patch, Plan
-from ..patching.trials import fault_of
 from . import PATCHED_PACKAGES
 from .hook import BYTE_ORDER, Hook, Part, StepAside
 from .proof import Outcome, Proof, unproved

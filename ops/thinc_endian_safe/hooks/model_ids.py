@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from ..patching import trials
+from ..patching import attempts
 from ..patching.functions import Overlay, copy_function, redirect
 from ..patching.patches import Original
 from .hook import ARITHMETIC, Hook, Part
@@ -19,7 +19,7 @@ _FIRST_SPARE = 2**30
 _spare_ids = itertools.count(_FIRST_SPARE)
 _is_uncounted = ContextVar("is_uncounted", default=False)
 
-uncounted = partial(trials.with_value, _is_uncounted, True)  # It calls a function.
+uncounted = partial(attempts.with_value, _is_uncounted, True)  # It calls a function.
 
 
 def _init(original: Original, /, *args: Any, **kwargs: Any) -> None:

@@ -12,8 +12,8 @@ from ..patching.patches import Original, wrap
 from .hook import THREADS, Hook, Part
 
 # By the id of a model: the lock of its door, and one that each thread holds while it is inside.
-_rooms: dict[int, tuple[Any, set[Any]]] = {}
-os.register_at_fork(after_in_child=_rooms.clear)
+_doors: dict[int, tuple[Any, set[Any]]] = {}
+os.register_at_fork(after_in_child=_doors.clear)
 
 
 def _keeps_its_labels(parser: Any) -> bool:
@@ -33,7 +33,7 @@ def _brings_a_label(moves: Any, docs: Any) -> bool:
 def _parse(original: Original, parser: Any, docs: Any, *args: Any, **kwargs: Any) -> Any:
     if _keeps_its_labels(parser):
         return original(parser, docs, *args, **kwargs)
-    door, seats = _rooms.setdefault(id(parser.model), (threading.RLock(), set()))
+    door, seats = _doors.setdefault(id(parser.model), (threading.RLock(), set()))
     if any(seat._is_owned() for seat in list(seats)):  # One of its own layers calls it.
         return original(parser, docs, *args, **kwargs)
     with (mine := threading.RLock()):

@@ -18,7 +18,7 @@ from ..backend import samples, sums
 from ..byteorder import IS_BIG_ENDIAN, map_arrays, to_little
 from ..errors import ByteOrderError
 from ..formats.docbin import MixedOrderError
-from ..patching import import_watch, trials
+from ..patching import attempts, import_watch
 from ..patching.patches import Original, Patch, Wrapper
 from . import model_ids
 from .hook import BYTE_ORDER, SPEED, Hook, Part, Reader
@@ -71,12 +71,16 @@ class Proof:
         name, self.has_gate = self.hook.name, True
 
         def gated(original: Original, /, *args: Any, **kwargs: Any) -> Any:
-            trial = trials.current.get()
-            if name in trial:
-                if not _proofs_in(trial):  # A part that has stood down is calling.
+            attempt = attempts.current.get()
+            if name in attempt:
+                if not _proofs_in(attempt):  # A part that has stood down is calling.
                     self._refuse_big_endian_data(ON, wrapper, args, kwargs)
                 return original(*args, **kwargs)
-            if self._verdict is ON or self._is_assumed(trial) or (verdict := self.verdict()) is ON:
+            if (
+                self._verdict is ON
+                or self._is_assumed(attempt)
+                or (verdict := self.verdict()) is ON
+            ):
                 return wrapper(original, *args, **kwargs)
             if verdict.shortage and self.hook.decides_answers:
                 raise verdict.shortage
@@ -85,7 +89,7 @@ class Proof:
                 self._refuse_big_endian_data(verdict, wrapper, args, kwargs)
             if verdict.state == "stood down":
                 # The hook's other parts must not mend a second time what this one calls.
-                return trials.trying(name, original, *args, **kwargs)
+                return attempts.trying(name, original, *args, **kwargs)
             self.warn(verdict.reason)
             return original(*args, **kwargs)
 
@@ -95,25 +99,25 @@ class Proof:
         if self._verdict is not None:
             return self._verdict
         # A hook that the caller does without is no part of the evidence.
-        unfinished = _proofs_in(trials.current.get())
+        unfinished = _proofs_in(attempts.current.get())
         assumptions = sum(each._assumptions for each in unfinished)
         try:
             verdict: Verdict = model_ids.uncounted(
-                trials.with_value, trials.current, unfinished | {self}, self._judge
+                attempts.with_value, attempts.current, unfinished | {self}, self._judge
             )
         except Exception as error:
-            if not trials.is_shortage(error):
+            if not attempts.is_shortage(error):
                 raise
-            reason = f"{self.part.operation} could not be tried ({trials.described(error)})"
+            reason = f"{self.part.operation} could not be tried ({attempts.described(error)})"
             return Verdict("failed", reason, error)
         if assumptions == sum(each._assumptions for each in unfinished):
             self._verdict = verdict
         return verdict
 
-    def _is_assumed(self, trial: frozenset[object]) -> bool:
+    def _is_assumed(self, attempt: frozenset[object]) -> bool:
         """A part is on inside its own proof. No other verdict that rests on this is kept."""
-        self._assumptions += self in trial
-        return self in trial
+        self._assumptions += self in attempt
+        return self in attempt
 
     def refuse_on_a_big_endian_host(self, verdict: Verdict) -> None:
         if IS_BIG_ENDIAN and verdict.state != "stood down":
@@ -151,7 +155,7 @@ class Proof:
             )
 
     def _judge(self) -> Verdict:
-        trials.need_frames(100)
+        attempts.need_frames(100)
         part = self.part
         known_answer = part.known_answer if part.can_ask() else None
         is_mend = self.hook.group == BYTE_ORDER and known_answer is not None
@@ -174,23 +178,23 @@ class Proof:
     def _is_right_alone(self) -> bool:
         assert self.part.known_answer
         try:
-            return trials.trying(self.hook.name, self.part.known_answer)
+            return attempts.trying(self.hook.name, self.part.known_answer)
         except MemoryError:  # It has misread a count.
             return False
 
     def _agrees(self, sample: Callable[[], Any]) -> bool:
         tolerance = 0 if self.hook.group == SPEED else samples.TOLERANCE
-        return samples.agree(trials.trying(self.hook.name, sample), sample(), tolerance)
+        return samples.agree(attempts.trying(self.hook.name, sample), sample(), tolerance)
 
     def _is_rerouted(self, sample: Callable[[], Any]) -> bool:
-        trials.with_value(sums.tally, tally := Counter[str](), sample)
+        attempts.with_value(sums.tally, tally := Counter[str](), sample)
         return tally >= Counter(self.part.rerouted.split())
 
 
-def _proofs_in(trial: frozenset[object]) -> frozenset[Proof]:
-    return frozenset(each for each in trial if isinstance(each, Proof))
+def _proofs_in(attempt: frozenset[object]) -> frozenset[Proof]:
+    return frozenset(each for each in attempt if isinstance(each, Proof))
 
 
 def _fault_of(is_right: Callable[[], bool], if_wrong: str) -> str:
     with numpy.errstate(all="ignore"):
-        return trials.fault_of(is_right, if_wrong)
+        return attempts.fault_of(is_right, if_wrong)

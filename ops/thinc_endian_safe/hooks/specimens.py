@@ -11,7 +11,7 @@ import numpy
 from .. import backend
 from ..backend.samples import wave
 from ..byteorder import FOREIGN, PREFIX
-from ..patching import trials
+from ..patching import attempts
 
 _NUMBERS = [[1.5, -2.25], [3.125, 1000.0]]
 
@@ -55,7 +55,7 @@ def cross_in_a_pickle(
         pickler.dump(holder)
         return file.getvalue()
 
-    from_elsewhere = trials.trying(hook, pickled, numbers())
+    from_elsewhere = attempts.trying(hook, pickled, numbers())
     is_little = numbers("little").tobytes() in pickled(numbers().astype("f"))
     return is_little and are_native(take(pickle.loads(from_elsewhere)))
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy
 
 from .. import _kernels, backend
-from ..patching import trials
+from ..patching import attempts
 from . import recognition
 
 # It is told a component's name, a Doc, and the scores of each step that the loop took for it.
@@ -42,7 +42,7 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     advance = _advancing(parser)
     unseen = list(parser.model.attrs["unseen_classes"] or ())
     tell = listener.get()
-    log = _ScoreLog(states, advance) if tell and not trials.current.get() else None
+    log = _ScoreLog(states, advance) if tell and not attempts.current.get() else None
     _kernels.parse(
         [state for state in states if not state.is_final()],
         partial(ParserStepModel.get_token_ids, step),

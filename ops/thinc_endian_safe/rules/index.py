@@ -31,11 +31,11 @@ class PatternIndex:
 
     def __init__(self, patterns: dict[int, tuple[int, Any]]) -> None:
         self._patterns = patterns
-        self._room = 1 << max(len(patterns).bit_length(), 6)  # For so many patterns.
+        self._capacity = 1 << max(len(patterns).bit_length(), 6)  # In patterns.
         self._by_shape: dict[tuple[tuple[int, int], ...], dict[Any, list[_Entry]]] = {}
         self._keyless: list[_Entry] = []
         # It marks the low bits of each key's sum. Most tokens stop here, before a key is made.
-        self._sieve = bytearray(self._room * _SLOTS_PER_PATTERN)
+        self._sieve = bytearray(self._capacity * _SLOTS_PER_PATTERN)
         self._attributes: set[int] = set()
         self._partial: set[int] = set()  # An anchor of one of these is not yet a match.
         self._unanchored: list[int] = []
@@ -45,7 +45,7 @@ class PatternIndex:
     def is_outworn(self) -> bool:
         """Whether it is too small, half removed patterns, or locked by a thread before a fork."""
         is_stuck = self._lock.locked() and self._process != os.getpid()
-        return is_stuck or not self._size // 2 < len(self._patterns) <= self._room
+        return is_stuck or not self._size // 2 < len(self._patterns) <= self._capacity
 
     def patterns(self, numbers: Iterable[int]) -> Iterator[tuple[int, Steps]]:
         for key, steps in filter(None, map(self._patterns.get, numbers)):

@@ -1,7 +1,7 @@
 """How the pipeline that is loaded here differs from the one that was recorded."""
 
-from ..job import BY_OPTION, PACKAGES_LOADER, Description, digest_of
-from ..record.recordfile import Frame
+from ..model import Frame
+from ..model.job import BY_OPTION, PACKAGES_LOADER, Description
 
 
 def changed_parameters(header: Frame, here: Description) -> list[tuple[str, str]]:
@@ -21,16 +21,19 @@ def changed_files(header: Frame, here: Description) -> dict[str, str]:
     changes = _changes(header["files"], here.files)
     recorded = header.get("code", here.code)  # Earlier formats have no digests of code.
     shared = {*recorded.values()} & {*here.code.values()}
+    compiled = {name + end for name in compiled_code(header, here) for end in ("", "c")}
     for name, change in _changes(recorded, here.code).items():
         # A package may be loaded by its folder, with its code given under any name.
         is_moved = (recorded | here.code)[name] in shared and _has_option(recorded | here.code)
-        if change == "changed" or not (is_moved or name == PACKAGES_LOADER):
+        is_excused = is_moved or name in compiled or name.removesuffix("c") == PACKAGES_LOADER
+        if change == "changed" or not is_excused:
             changes[name] = change
     return changes
 
 
-def digest_of_code(code: dict[str, str] | None) -> str | None:
-    return digest_of(dict.fromkeys(code.values())) if code else None
+def compiled_code(header: Frame, here: Description) -> list[str]:
+    """Each recorded source that is here only as byte code, and so cannot be compared."""
+    return [n for n in header.get("code", ()) if n not in here.code and f"{n}c" in here.code]
 
 
 def _has_option(code: dict[str, str]) -> bool:

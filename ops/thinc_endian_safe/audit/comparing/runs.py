@@ -4,17 +4,9 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from ..record import fields
-from ..record.recordfile import Frame
-from .compare import (
-    ROUNDING,
-    Level,
-    compare_arrays,
-    compare_labels,
-    digest,
-    same_labels,
-    same_numbers,
-)
+from ..model import Frame, fields
+from ..model.differences import ROUNDING, Level
+from .compare import compare_arrays, compare_labels, compare_numbers, digest, same_labels
 
 # An array of up to this many values is hardly larger than its digest.
 _SMALL = 16
@@ -85,7 +77,7 @@ def joined(production: Frame, reference: Frame) -> tuple[Frame, Disagreement]:
 def relabelled_subjects(one: Frame, other: Frame) -> frozenset[str]:
     if same_labels(one, other):
         return frozenset()
-    return frozenset(fields.subject(each["field"]) for each in compare_labels(one, other))
+    return frozenset(fields.subject(each.field) for each in compare_labels(one, other))
 
 
 def without(run: Frame, subjects: Container[str]) -> Frame:
@@ -106,7 +98,9 @@ def reference_of(batch: Frame) -> Frame:
 def are_identical(one: Frame, other: Frame) -> bool:
     """Whether two runs of a batch have the same bits, whatever their labels."""
     pairs = zip(one["documents"], other["documents"])
-    return _digests(one) == _digests(other) and all(same_numbers(*pair) for pair in pairs)
+    return _digests(one) == _digests(other) and not any(
+        g for p in pairs for g in compare_numbers(*p, 0)
+    )
 
 
 def with_only_digests(run: Frame) -> Frame:

@@ -2,14 +2,11 @@
 
 from collections import Counter
 
-from ..job import Description
-from ..report.keys import DocumentRow, LayerRow, Verdict
-from ..report.wording import labels_first
-from .compare import BLOCK, STEPS, Gap, Level
-from .judge import Findings, LayerGap
+from ..model.differences import BLOCK, STEPS, DocumentGap, Failure, Gap, LayerGap, Level
+from ..model.job import Description
+from .judge import Findings
 
-VERDICTS: tuple[Verdict, ...] = ("bit-identical", "within tolerance", "different")
-_SHOWN_DOCUMENTS = 20
+_KEPT_DOCUMENTS = 20
 
 
 class Tally:
@@ -20,10 +17,10 @@ class Tally:
         self.scored: dict[str, bool] = {}
         self.ignored: Counter[str] = Counter()
         self.against_production = self.has_digests = False
-        self.failure: tuple[str, str] | None = None  # Where, and why.
-        self.shown: list[DocumentRow] = []
-        self._worst_by_layer: dict[str, tuple[Gap, LayerRow]] = {}
-        self._first_by_level: dict[Level, LayerRow] = {}
+        self.failure: Failure | None = None
+        self.kept: list[DocumentGap] = []
+        self.worst_by_layer: dict[str, LayerGap] = {}
+        self._first_by_level: dict[Level, LayerGap] = {}
 
     @property
     def level(self) -> Level:
@@ -32,66 +29,49 @@ class Tally:
     @property
     def rounding_differs(self) -> bool:
         """A number that is far off, with every layer as it was, has another cause."""
-        in_a_layer = any(gap.level for gap, _ in self._worst_by_layer.values())
+        in_a_layer = any(layer.gap.level for layer in self.worst_by_layer.values())
         return in_a_layer or self.bits == Level.WITHIN_TOLERANCE
 
     def add(self, batch: Findings) -> None:
-        for each in batch.rows:
-            self.shown.append({**each, "document": self.documents + each["document"]})
-        kept = labels_first(self.shown)[:_SHOWN_DOCUMENTS]
-        self.shown = sorted(kept, key=lambda each: each["document"])
+        self.kept += (d._replace(number=self.documents + d.number) for d in batch.differing)
+        # A changed label matters more than any number of changed tensors.
+        self.kept.sort(key=lambda each: (not each.relabelled, each.number))
+        del self.kept[_KEPT_DOCUMENTS:]
         self.documents += batch.documents
         self.sampled += batch.documents * batch.sampled
-        self.different += len(batch.rows)
-        self.relabelled += sum(each["relabelled"] for each in batch.rows)
-        self.near_ties += sum(row["near_tie"] for row in batch.rows)
+        self.different += len(batch.differing)
+        self.relabelled += sum(each.relabelled for each in batch.differing)
+        self.near_ties += sum(each.near_tie for each in batch.differing)
         self.bits, self.largest = max(self.bits, batch.bits), max(self.largest, batch.largest)
         self.from_production = max(self.from_production, batch.from_production)
         self.scored |= {n: both and self.scored.get(n, True) for n, both in batch.scored.items()}
         self.ignored += batch.ignored
         self.against_production |= batch.against_production
         self.has_digests |= batch.has_digests
-        if batch.failure:
-            self.failure = batch.place, batch.failure
-        for layer in batch.layers:
-            gap, row = layer.gap, _row(layer, batch.place)
-            self._first_by_level.setdefault(gap.level, row)
-            worst = self._worst_by_layer.setdefault(layer.path, (gap, row))[0]
+        self.failure = batch.failure
+        for layer in (each._replace(place=batch.place) for each in batch.layers):
+            self._first_by_level.setdefault(layer.gap.level, layer)
+            gap, worst = layer.gap, self.worst_by_layer.setdefault(layer.path, layer).gap
             # A measured gap says more than a digest that differs.
             is_measured = batch.sampled or layer.layer == STEPS
             if gap.severity > worst.severity if is_measured else gap.level > worst.level:
-                self._worst_by_layer[layer.path] = gap, row
-
-    def layer_rows(self) -> list[LayerRow]:
-        return [row for _, row in self._worst_by_layer.values()]
+                self.worst_by_layer[layer.path] = layer
 
     def first_divergence(
         self, changed_parameters: list[tuple[str, str]], pipeline: Description
-    ) -> LayerRow | None:
+    ) -> LayerGap | None:
         """A real difference comes before mere rounding, even if the rounding was earlier."""
         first = self._first_by_level.get(Level.DIFFERENT)
-        if first and first["layer"] not in (BLOCK, STEPS):
+        if first and first.layer not in (BLOCK, STEPS):
             return first
         # No output can be tapped inside a fused block, or inside the parser's compiled steps.
-        places = [first["path"].removesuffix(".steps")] if first else pipeline.repertoire.components
+        places = [first.path.removesuffix(".steps")] if first else pipeline.components
         prefixes = tuple(f"{place}." for place in places)
         for path, name in changed_parameters if self.level else ():
             if path.startswith(prefixes) and name in pipeline.parameters.get(path, ()):
-                layer, dtypes = pipeline.layers[path]
-                gap = Gap(self.level, detail=f"its parameter {name} differs")
-                if path in self._worst_by_layer:
-                    gap = gap._replace(size=self._worst_by_layer[path][1]["max_difference"] or None)
-                return _row(LayerGap(layer, path, dtypes[name], gap), first and first["place"])
+                (layer, dtypes), tapped = pipeline.layers[path], self.worst_by_layer.get(path)
+                gap = Gap(
+                    self.level, "parameter", now=name, size=tapped.gap.size if tapped else None
+                )
+                return LayerGap(layer, path, dtypes[name], gap, first.place if first else None)
         return first or self._first_by_level.get(Level.WITHIN_TOLERANCE)
-
-
-def _row(layer: LayerGap, place: str | None) -> LayerRow:
-    return {
-        "layer": layer.layer,
-        "path": layer.path,
-        "dtype": layer.dtype,
-        "verdict": VERDICTS[layer.gap.level],
-        "max_difference": layer.gap.size if layer.gap.level else 0.0,
-        "detail": layer.gap.detail,
-        "place": place,
-    }

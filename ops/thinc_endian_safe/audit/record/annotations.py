@@ -9,8 +9,9 @@ from typing import Any
 import numpy
 
 from ...byteorder import to_native
-from . import early_formats, extensions, fields
-from .recordfile import VERSION, Frame
+from ..model import Frame, fields
+from ..model.job import FORMAT
+from . import early_formats, extensions
 from .values import Outliner, StaleSpan, is_plain_numeric, span_fields, spans_of, unused_name
 
 _TOKEN_ATTRIBUTES = (
@@ -31,7 +32,7 @@ def canonical(array: Any) -> Any:
 
 
 def describe(
-    doc: Any, opaque_types: set[str], getters: Sequence[str] = (), format: int = VERSION
+    doc: Any, opaque_types: set[str], getters: Sequence[str] = (), format: int = FORMAT
 ) -> Frame:
     """`tokens` and `labels` must match exactly. `numbers` may differ by the tolerance.
 

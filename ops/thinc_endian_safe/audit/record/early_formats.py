@@ -10,7 +10,7 @@ from typing import Any
 import numpy
 
 from . import extensions
-from .values import WHOLLY_SHOWN, span_fields
+from .values import WHOLLY_SHOWN, Outliner, span_fields
 
 _MAX_DEPTH = 32
 _LONG_TEXT = 256
@@ -35,24 +35,12 @@ def beyond_tokens(
     return labels, numbers
 
 
-class _Outliner:
-    """Serves one document. Floats and numeric arrays move to `numbers`.
-
-    A value that was met before becomes a link, so that linked data is as long as it is large.
-    Format 1 has no links, and gives up below a depth.
-    """
+class _Outliner(Outliner):
+    """One serves a whole document. Format 1 has no links, and gives up below a depth."""
 
     def __init__(self, numbers: dict[str, Any], opaque_types: set[str], links: bool) -> None:
-        self._numbers, self._opaque_types, self._links = numbers, opaque_types, links
-        self._met: dict[int | str, tuple[int, Any]] = {}  # Holding a value keeps its id its own.
-        self._too_deep: deque[tuple[int, Any]] = deque()
-
-    def json(self, value: Any, name: str) -> str:
-        parts = [self._outline(value, name, 0)]
-        while self._too_deep:
-            number, value = self._too_deep.popleft()
-            parts.append(self._contents(value, f"{name}[#{number}]", 0))
-        return " ".join(map(json.dumps, parts))
+        super().__init__(None, numbers, opaque_types, str)
+        self._links = links
 
     def _outline(self, value: Any, name: str, depth: int) -> Any:
         if self._links and (key := _identity(value)) is not None:

@@ -3,44 +3,34 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .fields import extensions_called
+from ..model.fields import extensions_called
 from .values import spans_of
 
 
-def _registered() -> dict[str, dict[str, Any]]:
+def registered() -> dict[str, tuple[Any, ...]]:
+    """By full name, each one's default, method, getter and setter."""
     from spacy.tokens.underscore import Underscore
 
     return {
-        "Doc": Underscore.doc_extensions,
-        "Span": Underscore.span_extensions,
-        "Token": Underscore.token_extensions,
+        f"{owner}.{name}": parts
+        for owner in ("Doc", "Span", "Token")
+        for name, parts in sorted(getattr(Underscore, f"{owner.lower()}_extensions").items())
     }
 
 
 def getters() -> list[str]:
-    return sorted(
-        f"{owner}.{name}"
-        for owner, known in _registered().items()
-        for name, (_, _, getter, _) in known.items()
-        if getter
-    )
+    return [name for name, (_, _, getter, _) in registered().items() if getter]
 
 
 def with_defaults() -> list[str]:
-    return sorted(
-        f"{owner}.{name}"
-        for owner, known in _registered().items()
-        for name, (default, _, _, _) in known.items()
-        if default is not None
-    )
+    return [name for name, (default, *_) in registered().items() if default is not None]
 
 
 def full_names(asked: Iterable[str]) -> list[str]:
     """Such as `Doc.risk`. A bare name stands for every class that has it."""
-    known = {f"{owner}.{name}" for owner, names in _registered().items() for name in names}
     found = set()
     for name in asked:
-        if not (matches := known.intersection(extensions_called(name))):
+        if not (matches := registered().keys() & extensions_called(name)):
             raise ValueError(
                 f"there is no extension {name!r}. Those with a getter are: "
                 f"{', '.join(getters()) or 'none'}. Name the file that sets it with --code."

@@ -17,15 +17,15 @@ import numpy
 from ...byteorder import map_arrays, to_little, to_native
 from ...formats import msgpack
 from ...formats.record import MAGIC
+from ..model import Frame
+from ..model.job import FORMAT
 
-VERSION = 3
 # Room for the arrays of spaCy's longest text, of a million characters, in two runs.
 MAX_FRAME_BYTES = 2**30
 # A token is 14 objects, and takes over a byte however well it compresses.
 _OBJECTS_ALWAYS_ALLOWED, _OBJECTS_PER_BYTE = 2_000_000, 20
 
 _LENGTH = struct.Struct("<I")
-Frame = dict[str, Any]
 
 # A dict is a map with those keys, or with any for `str`. A list holds any number of one shape.
 _HOST = {
@@ -99,7 +99,7 @@ class Writer:
     def __init__(self, file: BinaryIO, header: Frame) -> None:
         self._file, self._digest = file, hashlib.sha256()
         file.write(MAGIC)
-        self.write(packed({"version": VERSION, **header}))
+        self.write(packed({"version": FORMAT, **header}))
 
     def write(self, stored: bytes) -> None:
         self._digest.update(stored)
@@ -113,7 +113,7 @@ class Reader:
     """Checks at once that the record is whole. Iterating gives the batches as they are stored."""
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
-        self._file, self._path = file, path
+        self._file, self.path = file, path
         self._size = path.stat().st_size
         if file.read(len(MAGIC)) != MAGIC:
             raise ValueError(f"{path} is not a record. Make one with `endian-safe record`.")
@@ -123,7 +123,7 @@ class Reader:
         if type(version) is not int or version not in _HEADERS:
             raise ValueError(
                 f"{path} is a record of format {version!r}, and this release reads formats up to "
-                f"{VERSION}. Upgrade thinc-endian-safe."
+                f"{FORMAT}. Upgrade thinc-endian-safe."
             )
         _require(_fits(self.header, _HEADERS[version]), path, "its header is malformed")
         digest, whole_file = hashlib.sha256(), hashlib.sha256(MAGIC + _framed(stored))
@@ -153,9 +153,9 @@ class Reader:
 
     def _read_frame(self) -> bytes:
         prefix = self._file.read(_LENGTH.size)
-        _require(len(prefix) == _LENGTH.size, self._path, "it ends early")
+        _require(len(prefix) == _LENGTH.size, self.path, "it ends early")
         (length,) = _LENGTH.unpack(prefix)
-        _require(length <= self._size - self._file.tell(), self._path, "it ends early")
+        _require(length <= self._size - self._file.tell(), self.path, "it ends early")
         return self._file.read(length)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .keys import Run, VerifyReport
+from ..model.keys import Run, VerifyReport
 from .wording import count
 
 _SHOWN_NAMES = 8
@@ -20,12 +20,18 @@ def of(report: VerifyReport) -> Iterator[str]:
             yield f"Nothing was ignored for {name}: no document has such an extension or key."
     if unstable := [f"{e['field']} from {e['component']}" for e in report["unstable_fields"]]:
         yield f"These do not repeat on the recording host: {_some(unstable)}."
-    if (format := report["record"]["format"]) < 3:
+    if report["predictions"] and (lacking := report["predictions"]["lacking"]):
+        yield f"The predictions hold no {', '.join(lacking)}, so those were not compared."
+    if report["record"] and (format := report["record"]["format"]) < 3:
         yield f"A record of format {format} lacks the parsers' scores, code and some user data."
     elif unscored := report["unscored_components"]:
         yield f"The scores at each step of {_some(unscored)} were not compared."
     if types := report["uncompared_types"]:
         yield f"Values of type {_some(types)} were not compared."
+    if getters := report["uncompared_getters"]:
+        yield f"The getters {_some(getters)} were not compared. Record them with --extension."
+    if code := report["uncompared_code"]:
+        yield f"This code is here only as byte code, and was not compared: {_some(code)}."
     coverage = report["coverage"]
     counts = [
         *coverage["entities"].items(),
@@ -36,8 +42,9 @@ def of(report: VerifyReport) -> Iterator[str]:
         yield f"{len(never):,} of {count(len(counts), 'label')} never came up: {_some(never)}."
 
 
-def _on_the_hosts(recorded: Run, verified: Run) -> Iterator[str]:
-    for verb, run in ("recording", recorded), ("verifying", verified):
+def _on_the_hosts(recorded: Run | None, verified: Run) -> Iterator[str]:
+    runs = {"recording": recorded} if recorded else {}
+    for verb, run in (runs | {"verifying": verified}).items():
         hosts = [worker["host"] for worker in run["workers"]] or [run["host"]]
         if any(host.get("emulated") for host in hosts):
             yield f"The {verb} host is emulated. It is not {run['host']['machine']} hardware."
@@ -45,9 +52,9 @@ def _on_the_hosts(recorded: Run, verified: Run) -> Iterator[str]:
         if missing := sorted({name for name, state in states if state in _MISSING_STATES}):
             yield f"The {verb} host ran without these hooks: {_some(missing)}."
     machine = verified["host"]["machine"]
-    if _computers(recorded) & _computers(verified):
+    if recorded and _computers(recorded) & _computers(verified):
         yield "The verifying host is the recording host, so this says nothing of another."
-    elif recorded["host"]["machine"] == machine:
+    elif recorded and recorded["host"]["machine"] == machine:
         yield f"Both hosts are {machine}, so this says nothing of another kind of machine."
 
 
@@ -60,4 +67,4 @@ def _computers(run: Run) -> set[tuple[str | None, ...]]:
 
 def _some(names: list[str]) -> str:
     rest = len(names) - _SHOWN_NAMES
-    return ", ".join(names[:_SHOWN_NAMES]) + f" and {rest:,} more" * (rest > 0)
+    return ", ".join(names[:_SHOWN_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from .keys import VerifyReport
+from ..model.keys import VerifyReport
 
 NOT_RECORDED, NOT_INSTALLED = "not recorded", "not installed"
 
@@ -39,9 +39,8 @@ def _rows(report: VerifyReport) -> list[Row]:
 
 
 def _pairs(report: VerifyReport, key: str, absent: str) -> dict[str, tuple[str, str]]:
-    there: Any
-    here: Any
-    there, here = (run["host"].get(key) for run in (report["recorded"], report["verified"]))
+    runs: Any = report["recorded"], report["verified"]
+    there, here = (run and run["host"].get(key) for run in runs)
 
     def shown(values: dict[str, Any] | None, name: str) -> str:
         if values is None:

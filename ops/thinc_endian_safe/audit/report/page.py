@@ -4,8 +4,8 @@ import math
 
 import jinja2
 
+from ..model.keys import VerifyReport
 from . import environments, wording
-from .keys import VerifyReport
 
 # How every report begins, so that an earlier one is known and may be replaced.
 START = '<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Parity report</title>'
@@ -22,6 +22,7 @@ def render(report: VerifyReport) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(number="{:,}".format, percent_of_axis=_percent_of_axis)
+    environment.filters.update(date=wording.date, host=wording.host)
     page = environment.get_template("report.html")
     powers = range(_LOWEST, _HIGHEST + 1, 3)
     return START + page.render(report=report, say=wording, environments=environments, powers=powers)

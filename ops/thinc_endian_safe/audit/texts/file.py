@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...formats import docbin, docbin_texts
+from ...formats import docbin, docbin_stream
 from . import json_values, lines, tables
 from .decoding import decoded
 from .source import Source, is_stream, opened
@@ -62,10 +62,10 @@ def _limited(source: Source, options: Options) -> Iterator[Text]:
 
 
 def _from_docbin(source: Source) -> Iterator[Text]:
-    corpus = docbin_texts.read_words(source.content, source.size)
+    corpus = docbin_stream.read_words(source.content, source.size)
     source.content.read(1)  # Reaching the end makes gzip check its CRC.
     count = len(corpus.message["lengths"]) // 4
-    for number, text in enumerate(docbin_texts.texts(corpus, MAX_CHARACTERS), 1):
+    for number, text in enumerate(docbin_stream.texts(corpus, MAX_CHARACTERS), 1):
         yield Text(text, f"document {number}", number / count)
 
 

@@ -16,6 +16,7 @@ QUOTED = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 # Also the byte-order marks of joined files, and DOS's ^Z.
 _BLANK = re.compile(r"[\s\ufeff\x1a]*")
 _FORMS = 'Write one array, or one whole object on each line, such as {"text": "..."}.'
+_STRING = re.compile(QUOTED)
 _DECODER = json.JSONDecoder()
 
 
@@ -49,7 +50,8 @@ class _Scanner:
                 value, end = _DECODER.raw_decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
                 # A value that the buffer cuts short fails in its last string or its last word.
-                is_cut = "Unterminated" in error.msg or error.pos > len(self._buffer) - 16
+                last = _STRING.match(self._buffer, error.pos)
+                is_cut = (last.end() if last else error.pos) > len(self._buffer) - 16
                 if is_cut and len(self._buffer) - self._at > MAX_CHARACTERS:
                     raise too_long(place) from None
                 if not (is_cut and self._read_more()):

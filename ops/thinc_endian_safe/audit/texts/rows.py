@@ -1,15 +1,21 @@
 """Splits the lines of CSV and TSV into cells."""
 
 import contextlib
-import csv
 import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from importlib import util
+from typing import Any
 
 from .text import MAX_CHARACTERS
 
 _SAMPLE_CHARACTERS = 2**18
+# The limit on a cell belongs to the module, so we have an instance of it to ourselves.
+_SPEC: Any = util.find_spec("_csv")
+csv: Any = util.module_from_spec(_SPEC)
+_SPEC.loader.exec_module(csv)
+csv.field_size_limit(MAX_CHARACTERS)
 
 
 def look_ahead(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
@@ -25,8 +31,6 @@ def look_ahead(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
 
 def quoted(lines: Iterable[str], delimiter: str, padded: bool = False) -> Iterator[list[str]]:
     """Raises csv.Error. `padded` is for files with a space after each delimiter."""
-    # The csv module has this limit only for the whole process.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     ends: list[str] = []  # Of the row that is being read.
 
     def ended(line: str) -> str:
@@ -73,11 +77,11 @@ def _is_quoted(sample: list[str], width: int) -> bool:
     """Whether a writer that quotes would have written this. `width` is 0 at the first row."""
     bare = [line.split("\t") for line in sample if line.strip()]
     rows: list[list[str]] = []
-    try:
-        rows.extend(quoted(map(str, sample), "\t"))  # With "\n" for every line end.
-    except csv.Error as error:
-        if "end of data" not in str(error):
-            return False
+    lines = itertools.chain(map(str, sample), [""])  # With "\n" for every line end.
+    with contextlib.suppress(csv.Error):
+        rows.extend(filter(None, quoted(lines, "\t")))
+    if next(lines, None) is not None:  # The fault is not that the sample ends inside a cell.
+        return False
     cells = "".join(itertools.chain.from_iterable(rows))
     if not rows or not width:
         return bool(rows)

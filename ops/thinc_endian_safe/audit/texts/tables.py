@@ -1,6 +1,5 @@
 """The texts in one column of CSV or TSV."""
 
-import csv
 import itertools
 import re
 from collections.abc import Iterator
@@ -52,7 +51,7 @@ def _cells(table: Iterator[list[str]], found: layout.Layout) -> Documents:
             is_header = found.has_header and len(first) > 1 and row == first
             if row[found.column].strip() and not is_header:
                 yield row[found.column], f"row {number}"
-    except csv.Error as error:
+    except rows.csv.Error as error:
         raise ValueError(
             f"row {number + 1} is not sound CSV ({error}). A quoted cell must end with a quote, "
             'and one inside it is written "". For one document on each line, use --format text.'

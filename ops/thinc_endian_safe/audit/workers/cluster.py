@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from ... import __version__
+from ..model.differences import RunError
 from .pool import Pool, Result, worker_address
 
 # How long a cluster may have no worker, such as while one restarts.
@@ -27,13 +28,15 @@ class Cluster(Pool):
 
     def on_each(self, call: Callable[[], Result]) -> list[Result]:
         """Skips a worker that is lost meanwhile, since it will do none of the work."""
+        from distributed.comm import CommClosedError
+
         answers = self.by_address(call)
         lost = answers.keys() - self._client.nthreads().keys()
         results = []
         for address, answer in answers.items():
             if not isinstance(answer, BaseException):
                 results.append(answer)
-            elif address not in lost and not _is_lost_connection(answer):
+            elif address not in lost and not isinstance(answer, CommClosedError):
                 raise OSError(f"on the worker {address}: {cause(answer)}")
         return results or list(self.in_order([call]))
 
@@ -48,7 +51,7 @@ class Cluster(Pool):
             self._wait_for_a_worker()
         try:
             return future.result()
-        except (ValueError, ImportError):
+        except (ValueError, ImportError, RunError):
             raise
         except (Exception, futures.CancelledError) as error:
             raise OSError(f"the cluster did not complete the run: {cause(error)}") from None
@@ -98,14 +101,9 @@ def _as_task(call: Callable[[], Result]) -> Result:
     return call()
 
 
-def _is_lost_connection(error: BaseException) -> bool:
-    from distributed.comm import CommClosedError
-
-    return isinstance(error, CommClosedError)
-
-
 def cause(error: BaseException) -> str:
     # By its text, since Dask hands some errors on as a plain Exception.
     if "No module named 'thinc_endian_safe" in str(error):
         return f"it has another release of thinc-endian-safe, or none. Install {__version__} there"
-    return f"{type(error).__name__}: {error}".rstrip(":. ")
+    message = " ".join([str(error), *getattr(error, "__notes__", ())])
+    return f"{type(error).__name__}: {message}".rstrip(":. ")

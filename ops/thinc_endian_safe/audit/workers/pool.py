@@ -1,11 +1,10 @@
 """Hands calls to an executor of `concurrent.futures`, and gives their results in order."""
 
-import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
@@ -33,11 +32,6 @@ class Pool:
                     yield self._result(pending.popleft())
             while pending:
                 yield self._result(pending.popleft())
-        except futures.BrokenExecutor:
-            raise OSError(
-                "a worker process died, so the run is not complete. The system may have ended it "
-                "for lack of memory: try fewer --workers."
-            ) from None
         finally:
             for future in pending:
                 future.cancel()
@@ -46,6 +40,8 @@ class Pool:
         return future.result()
 
 
-def worker_name() -> str:
-    """What a report calls the worker in which this runs."""
-    return " at ".join(filter(None, [platform.node(), worker_address.get()]))
+class ThisThread(futures.Executor):
+    def submit(self, call: Callable[..., Result], /, *_: Any, **__: Any) -> futures.Future[Result]:
+        future: futures.Future[Result] = futures.Future()
+        future.set_result(call())
+        return future

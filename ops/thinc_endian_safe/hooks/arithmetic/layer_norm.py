@@ -14,7 +14,7 @@ from ... import _kernels, backend
 from ...backend import sums
 from ...backend.samples import wave
 from ...byteorder import is_float32
-from ...patching import trials
+from ...patching import attempts
 from ...patching.functions import redirect
 from ...patching.patches import Original
 from ...patching.rewriting import reroute
@@ -26,7 +26,7 @@ _wants_our_root = ContextVar("wants_our_root", default=False)
 
 
 def _with_our_root(original: Original, *args: Any) -> Any:
-    return trials.with_value(_wants_our_root, True, original, *args)
+    return attempts.with_value(_wants_our_root, True, original, *args)
 
 
 def _needs_numpy(array: Any, shape: tuple[int, ...]) -> bool:

@@ -10,7 +10,7 @@ import numpy
 from ...backend import similarity, sums
 from ...backend.samples import wave
 from ...byteorder import is_float32
-from ...patching import trials
+from ...patching import attempts
 from ...patching.functions import Overlay
 from ...patching.patches import Gate, Original, Patch, Plan, SetAttribute, wrap
 from .. import specimens
@@ -72,7 +72,7 @@ def _norm_property(kind: str, module: Any, gate: Gate) -> Patch:
 
 
 def _most_similar(original: Original, /, *args: Any, **kwargs: Any) -> Any:
-    return trials.with_value(_is_ranking, True, original, *args, **kwargs)
+    return attempts.with_value(_is_ranking, True, original, *args, **kwargs)
 
 
 def _array_module_of_vectors(original: Original, array: Any) -> Any:

@@ -36,9 +36,9 @@ def _from_bytes(original: Original, model: Any, bytes_data: bytes) -> Any:
     """Thinc would copy the transformer's weights out of the file only to pass them on."""
     if not any(node.shims and plugins.runner_of(node) for node in model.walk()):
         return original(model, bytes_data)
-    from ...formats import lending, shims
+    from ...formats import in_place, shims
 
-    return model.from_dict(lending.unpack(bytes_data, "the model", shims.looks_like_one))
+    return model.from_dict(in_place.unpack(bytes_data, "the model", shims.looks_like_one))
 
 
 def _from_dict(original: Original, model: Any, msg: Any) -> Any:

@@ -18,7 +18,7 @@ from importlib import import_module
 from typing import Any
 
 from ... import backend, settings
-from ...patching.trials import fault_of
+from ...patching.attempts import fault_of
 
 # To Thinc they are all one kind of layer. The function that converts its output tells them apart.
 _BY_CONVERTER = {

@@ -12,7 +12,7 @@ from thinc.model import Model
 from thinc.shims import Shim
 
 from ...byteorder import to_little
-from ...formats import lending, msgpack, shims, torch_zip
+from ...formats import in_place, msgpack, shims, torch_zip
 from ...patching.substitution import Substitutes
 from ..transformer import families
 from ..transformer.architecture import Unsupported
@@ -33,7 +33,7 @@ class ArrayShim(Shim):
         return msgpack.pack({"config": self.cfg, "state": state})
 
     def from_bytes(self, data: bytes) -> "ArrayShim":
-        message = lending.unpack(
+        message = in_place.unpack(
             data, "the transformer", lambda field: field[:4] == torch_zip.MAGIC
         )
         key = shims.weights_key(message)

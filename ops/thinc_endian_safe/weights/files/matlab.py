@@ -31,7 +31,7 @@ def _read(path: Path) -> Contents:
         declared = {b"IM": {"little"}, b"MI": {"big"}}.get(file.read(128)[126:])
         # Version 5 is split first, since SciPy gives every object the same name.
         for part in _variables(file, *declared) if declared else [file]:
-            if declared and not _has_room(found, part):
+            if declared and not _may_allocate(found, part):
                 continue
             stored, typed = loadmat(part), loadmat(part, mat_dtype=True)
             for name in (name for name in stored if not name.startswith("__")):
@@ -51,7 +51,7 @@ def _variables(file: BinaryIO, order: Any) -> Iterator[BinaryIO]:
         yield io.BytesIO(header + tag + file.read(length))
 
 
-def _has_room(found: Collector, variable: BinaryIO) -> bool:
+def _may_allocate(found: Collector, variable: BinaryIO) -> bool:
     """Asked before SciPy allocates what the variable declares."""
     try:
         ((name, shape, matlab_class),) = whosmat(variable)

@@ -2,17 +2,9 @@
 
 from typing import Any, Literal, TypedDict
 
-from ...check.reports import CheckReport, Host, Report
+from ...check.reports import Host, Report
 
-Verdict = Literal["bit-identical", "within tolerance", "different"]
-
-
-class CheckedWorker(CheckReport):
-    name: str
-
-
-class ClusterCheckReport(Report):
-    workers: list[CheckedWorker]
+Verdict = Literal["bit-identical", "within tolerance", "same labels", "different"]
 
 
 class ObservingHost(Host):
@@ -108,6 +100,13 @@ class RecordFile(TypedDict):
     format: int
 
 
+class Predictions(TypedDict):
+    path: str
+    files: int
+    compared: list[str]
+    lacking: list[str]  # What a DocBin can hold, and one of these files does not.
+
+
 class LabelsFinding(TypedDict):
     same: bool
     near_ties: int
@@ -121,7 +120,7 @@ class BitsFinding(TypedDict):
 class VerifyReport(Report):
     verdict: Verdict
     labels: LabelsFinding
-    bits: BitsFinding
+    bits: BitsFinding | None  # Predictions have none, nor `record` and `recorded`.
     tolerance: float
     same_files: bool
     expected_machine: str | None
@@ -142,8 +141,11 @@ class VerifyReport(Report):
     unstable_fields: list[UnstableField]
     unscored_components: list[str]
     uncompared_types: list[str]
-    record: RecordFile
-    recorded: Run
+    uncompared_getters: list[str]
+    uncompared_code: list[str]
+    predictions: Predictions | None
+    record: RecordFile | None
+    recorded: Run | None
     verified: Run
     coverage: Coverage
     caveats: list[str]

@@ -17,19 +17,19 @@ def unpack(data: Any, what: str, is_wanted: Callable[[memoryview], bool]) -> Any
     """As `msgpack.unpack`, but the large fields of bytes that are wanted are views of `data`."""
     whole = memoryview(data)
     kept: list[Any] = []
-    lent: list[memoryview] = []
+    views: list[memoryview] = []
     copied_to = 0
     for kind, at, start, length in itertools.islice(msgpack_tags.walk(whole), _MOST_TAGS):
         if kind == msgpack_tags.BYTES and LEAST_BYTES <= length <= len(whole) - start:
             field = whole[start : start + length]
             if is_wanted(field):
-                kept += whole[copied_to:at], _PLACEHOLDER, len(lent).to_bytes(4, "big")
-                lent.append(field)
+                kept += whole[copied_to:at], _PLACEHOLDER, len(views).to_bytes(4, "big")
+                views.append(field)
                 copied_to = start + length
-    if not lent:
+    if not views:
         return msgpack.unpack(data, what)
     rest = b"".join([*kept, whole[copied_to:]])
-    return msgpack.unpack(rest, what, ext_hook=lambda _, index: lent[int.from_bytes(index, "big")])
+    return msgpack.unpack(rest, what, ext_hook=lambda _, index: views[int.from_bytes(index, "big")])
 
 
 class ViewFile(io.BytesIO):

@@ -7,7 +7,7 @@ A field such as `user data ('._.', 'risk', 4, None)[0]` holds one value. Its sub
 import re
 from collections.abc import Container, Iterable
 
-from .recordfile import Frame
+from . import Frame
 
 USER_DATA, EXTENSION, SPAN_ATTR = "user data ", "extension ", "span attr "
 _SET_SPAN_ATTR = re.compile("span attr '(.*?)' of ", re.S)

@@ -1,84 +1,17 @@
 """What the texts exercised. A proof says nothing of a label or a rule that never came up."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
-from ..report.keys import Coverage, UnusedRules
-from .annotations import beyond_tokens, canonical, scores_of_categories
-from .values import is_plain_numeric, spans_of
+from ..model.job import Counts
+from ..record.annotations import beyond_tokens, canonical, scores_of_categories
+from ..record.values import is_plain_numeric, spans_of
 
-_SHOWN_RULES = 20
 _ATTRIBUTES = (
     *("ORTH", "SPACY", "NORM", "TAG", "POS", "MORPH", "LEMMA", "DEP", "HEAD", "SENT_START"),
     *("ENT_TYPE", "ENT_KB_ID", "ENT_ID"),
 )
 _KINDS = {"entities": "doc.ents", "categories": "doc.cats", "spans": "doc.spans"}
-
-
-@dataclass
-class Counts:
-    documents: int = 0
-    tokens: int = 0
-    labels: Counter[tuple[str, str]] = field(default_factory=Counter)  # By kind and label.
-    components: set[str] = field(default_factory=set)  # Those that changed a document.
-    rules: set[tuple[str, str]] = field(default_factory=set)  # By component and rule.
-
-    def add(self, other: "Counts") -> None:
-        self.documents += other.documents
-        self.tokens += other.tokens
-        self.labels += other.labels
-        self.components |= other.components
-        self.rules |= other.rules
-
-    def add_document(self, doc: Any) -> None:
-        self.documents += 1
-        self.tokens += len(doc)
-        self.labels.update(("entities", entity.label_) for entity in doc.ents)
-        spans = (span for group in doc.spans.values() for span in spans_of(group))
-        self.labels.update(("spans", span.label_) for span in spans)
-        # Where the scores add up to 1 the classes exclude each other, and the top one is chosen.
-        scores = scores_of_categories(doc)
-        top = max(scores.values()) if abs(sum(scores.values()) - 1) < 1e-3 else None
-        chosen = (label for label, score in scores.items() if score > 0.5 or score == top)
-        self.labels.update(("categories", str(label)) for label in chosen)
-
-
-@dataclass
-class Repertoire:
-    """All that a pipeline could show."""
-
-    components: list[str]
-    labels: list[tuple[str, str]]
-    rules: dict[str, list[str]]
-
-    def coverage(self, counts: Counts) -> Coverage:
-        def by_label(kind: str) -> dict[str, int]:
-            keys = sorted({*self.labels, *counts.labels})
-            return {label: counts.labels[kind, label] for each, label in keys if each == kind}
-
-        unused: list[UnusedRules] = [
-            {
-                "component": name,
-                "rules": len(rules),
-                "unused": len(idle),
-                "names": idle[:_SHOWN_RULES],
-            }
-            for name, rules in self.rules.items()
-            if (idle := [rule for rule in rules if (name, rule) not in counts.rules])
-        ]
-        return {
-            "documents": counts.documents,
-            "tokens": counts.tokens,
-            "entities": by_label("entities"),
-            "categories": by_label("categories"),
-            "spans": by_label("spans"),
-            "unused_components": [
-                name for name in self.components if name not in counts.components
-            ],
-            "unused_rules": unused,
-        }
 
 
 class Watcher:
@@ -87,19 +20,17 @@ class Watcher:
     def __init__(self, nlp: Any) -> None:
         self._nlp, self.counts = nlp, Counts()
         self._exercised: set[str] = set()
-        labels = [
+        self.labels = [
             (kind, str(label))
             for name, component in nlp.pipeline
             for kind, attribute in _KINDS.items()
             if attribute in nlp.get_pipe_meta(name).assigns
             for label in getattr(component, "labels", ())
         ]
-        rules = {name: self._watch_rules(name, component) for name, component in nlp.pipeline}
-        self.repertoire = Repertoire(list(nlp.pipe_names), labels, rules)
+        self.rules = {name: self._watch_rules(name, component) for name, component in nlp.pipeline}
 
     def pipe(self, texts: list[str]) -> list[Any]:
         """As `nlp.pipe`, but it stops around each component that has changed nothing so far."""
-        self.counts = Counts()
         docs, due = texts, []
         for name in self._nlp.pipe_names:
             if name in self._exercised:
@@ -112,9 +43,20 @@ class Watcher:
                 self._exercised.add(name)
         docs = self._run(docs, due)
         for doc in docs:
-            self.counts.add_document(doc)
+            self._count(doc)
         self.counts.components |= self._exercised
         return docs
+
+    def _count(self, doc: Any) -> None:
+        self.counts.documents += 1
+        self.counts.tokens += len(doc)
+        labels, scores = self.counts.labels, scores_of_categories(doc)
+        labels.update(("entities", entity.label_) for entity in doc.ents)
+        labels.update(("spans", s.label_) for group in doc.spans.values() for s in spans_of(group))
+        # Where the scores add up to 1 the classes exclude each other, and the top one is chosen.
+        top = max(scores.values()) if abs(sum(scores.values()) - 1) < 1e-3 else None
+        chosen = (label for label, score in scores.items() if score > 0.5 or score == top)
+        labels.update(("categories", str(label)) for label in chosen)
 
     def _run(self, inputs: list[Any], components: list[str]) -> list[Any]:
         others = [name for name in self._nlp.pipe_names if name not in components]

@@ -1,1 +1,0 @@
-"""Runs a pipeline, and watches what each of its layers does."""
