@@ -1,7 +1,6 @@
 """Holds wheels to manylinux_2_28 with auditwheel."""
 
 import os
-import shutil
 import zipfile
 from pathlib import Path
 
@@ -24,8 +23,8 @@ def compiled_files(wheel: Path) -> dict[str, bool]:
     return {name: is_for_s390x(head) for name, head in heads.items() if head.startswith(_ELF)}
 
 
-def repair(wheel: Path, package: str, libraries: Path, folder: Path) -> None:
-    """Puts the wheel into `folder`, checked and tagged, with what it needs of `libraries`."""
+def repaired(wheel: Path, package: str, libraries: Path) -> Path:
+    """The wheel, checked and tagged, with what it needs of `libraries`."""
     compiled = compiled_files(wheel)
     if wrong := [name for name, is_s390x in compiled.items() if not is_s390x]:
         raise BuildError(
@@ -39,7 +38,7 @@ def repair(wheel: Path, package: str, libraries: Path, folder: Path) -> None:
     if not wheel.name.endswith("-any.whl"):
         # auditwheel may find that an older glibc would do. We promise only what we build for.
         wheel = _tagged(wheel, package, PLATFORM)
-    shutil.move(wheel, folder)
+    return wheel
 
 
 def _tagged(wheel: Path, package: str, platform: str) -> Path:
@@ -56,7 +55,7 @@ def _with_its_libraries(wheel: Path, package: str, libraries: Path) -> Path:
         failure,
         env={"LD_LIBRARY_PATH": str(libraries), "PATH": f"{TOOLS}:{os.environ['PATH']}"},
     )
-    (repaired,) = out.iterdir()
-    if not {tag.platform for tag in parse_wheel_filename(repaired.name)[3]} & {*MANYLINUX}:
-        raise BuildError(f"{failure}: auditwheel makes it {repaired.name}")
-    return repaired
+    (result,) = out.iterdir()
+    if not {tag.platform for tag in parse_wheel_filename(result.name)[3]} & {*MANYLINUX}:
+        raise BuildError(f"{failure}: auditwheel makes it {result.name}")
+    return result

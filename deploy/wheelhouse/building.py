@@ -1,17 +1,19 @@
 """Cross-builds one source package into a manylinux wheel."""
 
+import json
 import os
 import shutil
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import build
 from packaging.utils import canonicalize_name
 
-from . import auditing, pythons, resolving, sources, toolchain
-from .common import TOOLS, BuildError, cached, last_lines, run, say, sha256
+from . import auditing, pythons, repeatable, resolving, sources, toolchain
+from .common import TOOLS, BuildError, Command, cached, last_lines, run, say, sha256
 from .recipes import SHARE_STRUCTURES, recipe_for
 from .resolving import Stack
 from .sources import Package
@@ -49,7 +51,8 @@ class Build:
             )
         path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
 
-    def wheel(self) -> Path:
+    def wheel(self) -> tuple[Path, dict[str, str]]:
+        """The file, and how it was made."""
         contents = {
             str(path.relative_to(self._source)): sha256(path)
             for path in sorted(self._source.rglob("*"))
@@ -58,7 +61,7 @@ class Build:
         inputs = contents, self._version, self._recipe, self._pins, toolchain.IDENTITY
         folder = cached(f"wheels/{self.package.name}-{self._version}", inputs, self._build)
         shutil.rmtree(self._work)
-        return next(folder.glob("*.whl"))
+        return next(folder.glob("*.whl")), json.loads((folder / "facts.json").read_text())
 
     def _build(self, folder: Path) -> None:
         say(f"  Building {self.package} for Python {self._version}")
@@ -74,22 +77,41 @@ class Build:
                 f"cannot build {self.package} for Python {self._version}:\n{reason}\n"
                 f"The whole log is {log}"
             ) from None
-        auditing.repair(wheel, str(self.package), openblas / "lib", folder)
+        wheel = auditing.repaired(wheel, str(self.package), openblas / "lib")
+        repeatable.repack_wheel(wheel, folder, partial(repeatable.forget_folders, work=self._work))
+        (folder / "facts.json").write_text(json.dumps(self._facts(wheel)))
         say(
             f"  Built {self.package} for Python {self._version} in {time.monotonic() - start:.0f} s"
         )
+
+    def _facts(self, wheel: Path) -> dict[str, str]:
+        recipe = self._recipe
+        listing: Command = [TOOLS / "uv", "pip", "freeze", "--python", self._work / "venv"]
+        patches = [f"{name}: {old!r} becomes {new!r}" for name, old, new in recipe.edits]
+        patches += [f"{name}: an empty file is added" for name in recipe.empty_files]
+        options = [*(f"{name}={value}" for name, value in recipe.environment.items())]
+        facts = {
+            "build-python": run([self._python, "--version"], "Python does not run").strip(),
+            "build-tools": " ".join(run(listing, "cannot list the build's tools").split()),
+            "build-options": " ".join([*options, *recipe.meson_options]) or "none",
+            "patches": "\n".join(patches) or "none",
+        }
+        if auditing.compiled_files(wheel):
+            return facts | toolchain.described(recipe)
+        return facts | {"compiler": "none", "flags": "none"}
 
     def _run_backend(self, log: Path, libraries: Path) -> Path:
         venv, tools = self._work / "venv", self._work / "toolchain"
         run([TOOLS / "uv", "venv", "--python", self._python, venv], "cannot make an environment")
         environment = {k: v for k, v in os.environ.items() if k not in _HOST_VARIABLES}
-        environment |= toolchain.set_up(tools, self._python, self._recipe)
+        environment |= toolchain.set_up(tools, self._python, self._recipe) | repeatable.ENVIRONMENT
         environment["PATH"] = toolchain.search_path(tools, venv, os.environ["PATH"])
         environment |= dict.fromkeys(("SPACY_NUM_BUILD_JOBS", "MAX_JOBS"), str(os.cpu_count()))
-        settings = {}
+        settings: dict[str, str | list[str]] = {}
         if self._is_meson:
             cross_file = toolchain.meson_cross_file(tools, libraries / "pkgconfig")
             settings["setup-args"] = [f"--cross-file={cross_file}", *self._recipe.meson_options]
+            settings["build-dir"] = str(self._work / "meson")  # Its own has a random name.
             del environment["CC"], environment["CXX"]  # Meson takes these for the build machine's.
 
         def run_logged(

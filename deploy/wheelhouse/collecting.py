@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +24,7 @@ class File(NamedTuple):
     source: Package  # What it was downloaded as, or built from.
     plan: Plan
     step: Step
+    build_facts: Mapping[str, str] = {}  # For the bill of materials.
 
 
 class _Job(NamedTuple):
@@ -38,12 +39,12 @@ def collect(plans: list[Plan], with_transformers: bool, scratch: Path) -> list[F
             return File(job.step.old.path, *job)
         work, python = Path(tempfile.mkdtemp(dir=scratch)), job.plan.python
         if job.step.fate is Fate.BUILT:
-            path = Build(job.source, python, job.plan.stack, work).wheel()
+            path, facts = Build(job.source, python, job.plan.stack, work).wheel()
         else:
-            path = sources.archive(job.source, work)
+            path, facts = sources.archive(job.source, work), {}
         if with_transformers and job.step.fate is not Fate.LEFT:
             path = relabelling.without_pytorch(path, job.source, python)
-        return File(path, *job)
+        return File(path, *job, facts)
 
     jobs = [_Job(step.package, plan, step) for plan in plans for step in plan.steps if step.package]
     builds = sorted((job for job in jobs if job.step.fate is Fate.BUILT), key=_turn)

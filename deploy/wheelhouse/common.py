@@ -5,6 +5,7 @@ import fcntl
 import functools
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from packaging import tags
-from packaging.requirements import Requirement
+from packaging.markers import Marker
 from packaging.utils import parse_wheel_filename
 
 DEPLOY = Path(__file__).resolve().parents[1]
@@ -20,6 +21,7 @@ TOOLS = Path(sys.executable).parent
 PLATFORM = "manylinux_2_28_s390x"
 # The tags that a system of that platform accepts, best first.
 MANYLINUX = [*(f"manylinux_2_{minor}_s390x" for minor in range(28, 16, -1)), "manylinux2014_s390x"]
+PLATFORMS = [*MANYLINUX, "linux_s390x"]  # The last is for wheels that users have built.
 PROJECT = "thinc-endian-safe"
 SBOM = "sbom.cdx.json"
 BUILT_FROM_SOURCE = "built from source"  # A file's origin there.
@@ -42,9 +44,9 @@ def cache() -> Path:
     return Path(os.environ["ENDIAN_SAFE_CACHE"]).resolve() / "wheelhouse"
 
 
-def applies(requirement: Requirement, python: str) -> bool:
-    target = {**_MARKERS, "python_version": python, "python_full_version": f"{python}.0"}
-    return not requirement.marker or requirement.marker.evaluate(target)
+def holds(marker: Marker | None, python: str, **more: str | frozenset[str]) -> bool:
+    target = {**_MARKERS, "python_version": python, "python_full_version": f"{python}.0", **more}
+    return not marker or marker.evaluate(target)
 
 
 def rank_of_file(name: str, python: str) -> int | None:
@@ -59,16 +61,21 @@ def rank_of_file(name: str, python: str) -> int | None:
 @functools.cache
 def _accepted_tags(python: str) -> dict[tags.Tag, int]:
     numbers, interpreter = tuple(map(int, python.split("."))), f"cp{python.replace('.', '')}"
-    platforms = [*MANYLINUX, "linux_s390x"]  # The last is for wheels that users have built.
     accepted = [
-        *tags.cpython_tags(numbers, [interpreter], platforms),
-        *tags.compatible_tags(numbers, interpreter, platforms),
+        *tags.cpython_tags(numbers, [interpreter], PLATFORMS),
+        *tags.compatible_tags(numbers, interpreter, PLATFORMS),
     ]
     return {tag: rank for rank, tag in enumerate(dict.fromkeys(accepted))}
 
 
+def printable(text: str) -> str:
+    """Without the passwords in addresses, and with nothing that could steer a terminal."""
+    text = re.sub(r"://(?:[^/\s]*:(?!\d+/)\S*|[^/\s]+)@", "://****@", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def digest_of(*things: object) -> str:

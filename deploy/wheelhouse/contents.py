@@ -1,31 +1,22 @@
 """What a wheel or an sdist holds, for the bill of materials and the licences."""
 
 import re
+import tempfile
 import zipfile
 from dataclasses import dataclass
 from email.message import Message
-from importlib import metadata
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
-from . import auditing, building, sources
+from . import libraries, sources
 from .collecting import File
-from .common import BuildError
+from .common import BuildError, cache
 from .earlier import OldFile
+from .libraries import Library
 from .planning import Fate
 from .recipes import recipe_for
-from .toolchain import ZIG
+from .sources import Package
 
 _LICENCE_FILE = re.compile(r"(?i)(licen[cs]e|copying|notice|authors|copyright)")
-
-
-class Library(NamedTuple):
-    """Code that is in a wheel and is not the package's own."""
-
-    name: str
-    version: str | None
-    licence: str | None  # An SPDX expression.
-    texts: dict[str, bytes]
 
 
 @dataclass
@@ -49,11 +40,22 @@ class Contents:
 
 def read(file: File) -> Contents:
     found = read_wheel(file.path) if file.path.suffix == ".whl" else _read_sdist(file.path)
-    if file.step.old:  # Another toolchain may have built it.
+    source = file.source
+    if file.step.old and file.step.old.was_built:  # Another toolchain may have built it.
         found.libraries = _as_recorded(file.step.old)
     elif file.step.fate is Fate.BUILT:
-        found.libraries = _what_we_linked(file)
+        recipe = recipe_for(source.name, source.version)
+        found.libraries = [
+            *libraries.linked_by_us(file.path, recipe, file.plan.python),
+            *_vendored(source),
+        ]
     return found
+
+
+def _vendored(source: Package) -> list[Library]:
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=cache()) as work:
+        top = sources.unpack(sources.archive(source, Path(work)), Path(work, "source"))
+        return list(libraries.vendored_in(top, source.name))
 
 
 def read_wheel(wheel: Path) -> Contents:
@@ -66,10 +68,7 @@ def read_wheel(wheel: Path) -> Contents:
             for path in paths
             if _is_licence(path)
         }
-    # auditwheel puts what it bundles there. Only the wheel's makers know more.
-    bundled = [path for path in paths if path.parts[0].endswith(".libs")]
-    libraries = [Library(path.name, None, None, {}) for path in bundled]
-    return Contents(wheel, sources.metadata(wheel), texts, libraries)
+    return Contents(wheel, sources.metadata(wheel), texts, list(libraries.declared_in(wheel)))
 
 
 def _read_sdist(sdist: Path) -> Contents:
@@ -81,18 +80,19 @@ def _read_sdist(sdist: Path) -> Contents:
             for path in top.iterdir()
             if path.is_file() and _is_licence(PurePosixPath(path.name))
         }
-    return Contents(sdist, declared, texts, [])
+        vendored = list(libraries.vendored_in(top, declared["Name"]))
+    return Contents(sdist, declared, texts, vendored)
 
 
 def _as_recorded(old: OldFile) -> list[Library]:
-    libraries = []
+    recorded = []
     for each in old.component.get("components", []):
         (stated,) = each.get("licenses", [{}])
         licence = stated.get("expression") or stated.get("license", {}).get("id")
         folder = old.path.parent / "licenses" / old.path.stem / "bundled" / Path(each["name"]).name
-        texts = _texts(folder, "**/*") if licence else {}
-        libraries.append(Library(folder.name, each.get("version"), licence, texts))
-    return libraries
+        names = folder.name, each.get("version"), each.get("purl"), each.get("cpe")
+        recorded.append(Library(*names, licence, libraries.licence_texts(folder, "**/*")))
+    return recorded
 
 
 def _is_info(path: PurePosixPath) -> bool:
@@ -104,29 +104,3 @@ def _is_licence(path: PurePosixPath) -> bool:
         return False
     is_named_so = _LICENCE_FILE.match(path.name) and path.suffix not in (".py", ".pyi", ".so")
     return bool(is_named_so) or (_is_info(path) and path.parts[1] == "licenses")
-
-
-def _what_we_linked(file: File) -> list[Library]:
-    compiled, zig = auditing.compiled_files(file.path), metadata.version("ziglang")
-    libraries = []
-    if compiled:
-        libraries.append(Library("zig-compiler-rt", zig, "MIT", _texts(ZIG.parent, "LICENSE")))
-    with zipfile.ZipFile(file.path) as archive:
-        # libc++abi has this message, and comes with anything that uses C++'s run time.
-        has_cpp = any(b"libc++abi" in archive.read(name) for name in compiled)
-    if has_cpp:
-        texts = _texts(ZIG.parent / "lib", "lib[cu]*/LICENSE.TXT")
-        libraries.append(Library("llvm-libcxx", zig, "Apache-2.0 WITH LLVM-exception", texts))
-    if pin := recipe_for(file.source.name, file.source.version).openblas:
-        folder = building.openblas_folder(pin, file.plan.python)
-        texts = _texts(next(folder.glob("*.dist-info")), "**/LICENSE*")
-        libraries.append(Library("OpenBLAS", pin.partition("==")[2], "BSD-3-Clause", texts))
-    return libraries
-
-
-def _texts(folder: Path, pattern: str) -> dict[str, bytes]:
-    paths = filter(Path.is_file, folder.glob(pattern))
-    found = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
-    if not found:
-        raise FileNotFoundError(f"there is no licence at {folder / pattern}")
-    return found

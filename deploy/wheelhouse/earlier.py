@@ -8,8 +8,10 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from .common import PROJECT, SBOM, BuildError, rank_of_file, sha256
+from .common import BUILT_FROM_SOURCE, PROJECT, SBOM, BuildError, rank_of_file, sha256
 from .recipes import NO_PYTORCH_LABEL
+
+ONLY_A_PIPELINE = "# A pipeline, to install over its wheelhouse."  # A first line of requirements.
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class OldFile:
     def facts(self) -> dict[str, str]:
         stated = self.component.get("properties", [])
         return {each["name"].removeprefix(f"{PROJECT}:"): each["value"] for each in stated}
+
+    @property
+    def was_built(self) -> bool:
+        return self.facts.get("origin") == BUILT_FROM_SOURCE
 
     @property
     def is_wheel(self) -> bool:
@@ -54,6 +60,8 @@ class OldWheelhouse:
 
     def _read(self) -> None:
         text = (self.folder / "requirements.txt").read_text("utf-8-sig").replace("\\\n", " ")
+        if text.startswith(ONLY_A_PIPELINE):
+            raise BuildError(f"{self.folder} holds only a pipeline. Name the whole wheelhouse.")
         self.pythons = re.findall(r"3\.\d+", re.findall(r"^# For Python .*", text, re.M)[0])
         pythons_by_hash = {
             digest: re.findall(r'python_version == "(.*?)"', line) or self.pythons
@@ -62,7 +70,8 @@ class OldWheelhouse:
         }
         self._files: list[OldFile] = []
         self.tool_versions: dict[str, str] = {}
-        for each in json.loads((self.folder / SBOM).read_bytes())["components"]:
+        self.bill = json.loads((self.folder / SBOM).read_bytes())
+        for each in self.bill["components"]:
             name, version = canonicalize_name(each["name"]), each["version"]
             if each.get("scope") == "excluded":
                 self.tool_versions[name] = version
@@ -89,6 +98,10 @@ class OldWheelhouse:
         """Those of another Python stand in where this one had none."""
         files = self.files(python).values() or self._files
         return {each.name: each.version for each in files}
+
+    @property
+    def app(self) -> Path | None:
+        return self.folder / "app" if (self.folder / "app").is_dir() else None
 
     @property
     def has_transformers(self) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .collecting import File
 from .common import DEPLOY, say
-from .mainframe import COMPILERS
+from .mainframe import COMPILERS, IN_CODEREADY_BUILDER
 from .planning import Fate
 
 BUILD_TOOLS = "build-tools"
@@ -47,8 +47,15 @@ def write_instructions(folder: Path, files: list[File]) -> None:
         "environment. Only the first line's packages are needed afterwards.",
         "",
         f"sudo dnf install {' '.join(['libgcc', 'libstdc++', *_to_run(left)])}",
-        f"sudo dnf install {' '.join([*headers, *_to_build(left)])}",
-        *[f"(cd {BUILD_TOOLS} && sha256sum --check SHA256SUMS)"] * (folder / BUILD_TOOLS).exists(),
+    ]
+    if IN_CODEREADY_BUILDER.intersection(_to_build(left)):
+        lines += [
+            "sudo subscription-manager repos --enable codeready-builder-for-rhel-9-s390x-rpms"
+        ]
+    lines += [f"sudo dnf install {' '.join([*headers, *_to_build(left)])}"]
+    if (folder / BUILD_TOOLS).exists():
+        lines += [f"(cd {BUILD_TOOLS} && sha256sum --check SHA256SUMS)"]
+    lines += [
         f"export CFLAGS={flags}",
         'export CXXFLAGS="$CFLAGS"',
         "pip install --no-index --no-deps --require-hashes --find-links . -r requirements.txt",

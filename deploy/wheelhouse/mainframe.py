@@ -13,6 +13,8 @@ from .resolving import Stack
 from .sources import Package
 
 COMPILERS = ("gcc", "gcc-c++", "make")
+# They are in a repository that UBI enables, and RHEL does not.
+IN_CODEREADY_BUILDER = {"openblas-devel", "unixODBC-devel"}
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,13 @@ _BY_PACKAGE = {
     "scipy<1.18": Needs(
         "needs Fortran",
         ("gcc-gfortran", "openblas-devel", "pkgconf-pkg-config"),
-        ("libgfortran", "openblas"),
+        ("libgfortran", "openblas-serial"),
         other_way="SciPy 1.18 does not, and we build it for --python 3.12 and later.",
     ),
+}
+_IN_PLACE_OF = {
+    "psycopg-binary": "Ask for psycopg[c] instead, with --on-mainframe psycopg-c.",
+    "torch": "spaCy's transformers run without it: add --transformers.",
 }
 _BY_BUILD_TOOL = {
     "maturin": _RUST,
@@ -77,6 +83,11 @@ _ASKED_FOR_LATER = {
     "scikit-build-core": ("cmake", "ninja"),
     "setuptools": ("wheel",),
 }
+
+
+def why_no_file(name: str, python: str) -> str:
+    lack = f"it has no source, and no wheel for Python {python} on s390x with glibc 2.28."
+    return f"{lack} {_IN_PLACE_OF.get(name, '')}".strip()
 
 
 def needs_of(package: Package, build_requirements: list[Requirement]) -> Needs:
@@ -99,10 +110,10 @@ def build_tools(
     try:
         tools = resolving.resolve(
             python,
-            [*stack.indexes, *wanted],
+            wanted,
             preferred={**preferred, **versions},
             left_out=at_hand,
-            only_wheels_of=[":all:"],
+            options=["--only-binary=:all:"],
         )
     except BuildError as error:
         raise BuildError(

@@ -1,18 +1,20 @@
 """Reads the command line, and refuses what is wrong with it before any work starts."""
 
 import argparse
+import os
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from . import pythons, sources, supplied
+from . import pythons, sources, supplied, wanted
 from .common import BuildError, say
 from .earlier import OldWheelhouse
 from .systems import Interpreter
+from .wanted import Wanted
 
-_DEFAULT_PYTHON = "3.11"
 _ABOUT = "Builds a folder that installs spaCy, thinc-endian-safe and your packages on IBM Z."
 
 
@@ -20,12 +22,14 @@ _ABOUT = "Builds a folder that installs spaCy, thinc-endian-safe and your packag
 class Options:
     folder: Path
     pythons: list[str]
-    requirements: list[Path]
+    wanted: Wanted
+    pipeline: Path | None
     with_transformers: bool
     named_for_mainframe: set[str]
     without: set[str]
     old: OldWheelhouse | None
-    app: Path | None
+    new_app: Path | None
+    test_command: str | None
     only_plan: bool
     with_trial: bool
     trial_pythons: dict[str, Interpreter]  # The user's, by version.
@@ -34,47 +38,75 @@ class Options:
     def on_mainframe(self) -> set[str]:
         return self.named_for_mainframe | (self.old.left_for_mainframe if self.old else set())
 
+    @property
+    def app(self) -> Path | None:
+        return self.new_app or (self.old.app if self.old else None)
+
+    @property
+    def trials(self) -> Path:
+        return self.folder.with_name(f"{self.folder.name}-trial")
+
 
 def read(words: list[str]) -> Options:
     given = _parser().parse_args(_with_versions_joined(words))
     folder = given.folder.resolve()
     if not given.plan and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BuildError(f"{folder} exists and is not empty")
-    for path in given.requirement:
-        if not path.is_file():
-            raise BuildError(f"{path} is not a file of requirements")
     if given.app and not (given.app.is_dir() and list(sources.own_files(given.app))):
         raise BuildError(f"{given.app} is not a folder with an application's files")
+    if given.no_trial and given.test_command:
+        raise BuildError("--test-command runs in the trial, so it cannot go with --no-trial")
+    if given.pipeline:
+        _check_for_a_pipeline(given)
     old = OldWheelhouse(given.old) if given.old else None
-    old_app = old.folder / "app" if old and (old.folder / "app").is_dir() else None
     trial_pythons = {each.version: each for each in map(supplied.interpreter, given.trial_python)}
+    asked_for = wanted.read(given.requirement)
     return Options(
         folder=folder,
-        pythons=_pythons(given.python, old, set(trial_pythons)),
-        requirements=given.requirement,
+        pythons=_pythons(given.python or (old.pythons if old else []), {*trial_pythons}, asked_for),
+        wanted=asked_for,
+        pipeline=given.pipeline,
         with_transformers=given.transformers or bool(old and old.has_transformers),
         named_for_mainframe={canonicalize_name(name) for name in given.on_mainframe},
         without={canonicalize_name(name) for name in given.without},
         old=old,
-        app=given.app or old_app,
+        new_app=given.app,
+        test_command=given.test_command,
         only_plan=given.plan,
         with_trial=not given.no_trial,
         trial_pythons=trial_pythons,
     )
 
 
-def _pythons(named: list[str], old: OldWheelhouse | None, for_trial: set[str]) -> list[str]:
-    versions = set(named or (old.pythons if old else for_trial))
+def _check_for_a_pipeline(given: argparse.Namespace) -> None:
+    if not given.old:
+        raise BuildError("--pipeline needs --from, with the wheelhouse that is in use")
+    if not (given.test_command or given.no_trial):
+        raise BuildError("--pipeline needs a --test-command that loads it, or else --no-trial")
+    for name in ("python", "requirement", "plan", "transformers", "on_mainframe", "without"):
+        if getattr(given, name):
+            option = name.replace("_", "-")
+            raise BuildError(
+                f"--pipeline changes no other package, so --{option} cannot go with it"
+            )
+
+
+def _pythons(named: list[str], for_trial: set[str], asked_for: Wanted) -> list[str]:
+    versions = set(named) or for_trial
     if not versions:
-        say(
-            f"Python {_DEFAULT_PYTHON} is taken, as the default. It left RHEL's support in May "
-            "2026. RHEL 9 also has 3.12 and 3.14: choose one with --python."
+        running = os.environ.get("USERS_PYTHON_VERSION") or "{}.{}".format(*sys.version_info)
+        version, reason = wanted.python_of(asked_for, running)
+        say(f"Python {version} is taken, as {reason}. Choose another with --python.")
+        versions = {version}
+    for version in sorted(versions):
+        if version not in pythons.VERSIONS:
+            raise BuildError(f"Python {version} is not one of {', '.join(pythons.VERSIONS)}")
+        if needed := wanted.rules_out(asked_for, version):
+            raise BuildError(f"the project or its lock needs Python {needed}, and not {version}")
+    if unused := for_trial - versions:
+        raise BuildError(
+            f"--trial-python is Python {min(unused)}, for which nothing is to be built"
         )
-        return [_DEFAULT_PYTHON]
-    for version in versions - set(pythons.VERSIONS):
-        raise BuildError(f"Python {version} is not one of {', '.join(pythons.VERSIONS)}")
-    for version in for_trial - versions:
-        raise BuildError(f"--trial-python is Python {version}, for which nothing is to be built")
     return sorted(versions)
 
 
@@ -89,7 +121,7 @@ def _parser() -> argparse.ArgumentParser:
         action="extend",
         default=[],
         metavar="VERSIONS",
-        help=f"one or more of {', '.join(pythons.VERSIONS)} ({_DEFAULT_PYTHON})",
+        help=f"one or more of {', '.join(pythons.VERSIONS)} (the project's, or this one)",
     )
     parser.add_argument(
         "-r",
@@ -98,7 +130,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="FILE",
-        help="your own packages and pins, to resolve together with ours",
+        help="uv.lock, pylock.toml, pyproject.toml, or requirements with or without hashes",
     )
     parser.add_argument(
         "--plan", action="store_true", help="only print what would happen to each package"
@@ -132,6 +164,17 @@ def _parser() -> argparse.ArgumentParser:
         metavar="OLD_FOLDER",
         help="keep this wheelhouse's versions and files, wherever the requirements allow",
     )
+    parser.add_argument(
+        "--pipeline",
+        type=Path,
+        metavar="WHEEL",
+        help="with --from, write only this retrained pipeline, to install over the rest",
+    )
+    parser.add_argument(
+        "--test-command",
+        metavar="COMMAND",
+        help="a shell command that must pass in the trial, in the application's folder",
+    )
     trial = parser.add_mutually_exclusive_group()
     trial.add_argument("--no-trial", action="store_true", help="skip the trial under emulation")
     trial.add_argument(
@@ -150,8 +193,9 @@ def _listed(text: str) -> list[str]:
 
 
 def _versions(text: str) -> list[str]:
-    for version in set(_listed(text)) - set(pythons.VERSIONS):
-        raise argparse.ArgumentTypeError(f"{version!r} is not one of {', '.join(pythons.VERSIONS)}")
+    if unknown := set(_listed(text)) - set(pythons.VERSIONS):
+        known = ", ".join(pythons.VERSIONS)
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not one of {known}")
     return _listed(text)
 
 

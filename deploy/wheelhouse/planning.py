@@ -8,17 +8,13 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from . import choosing, mainframe, recipes, relabelling, sources
-from .common import BUILT_FROM_SOURCE, PROJECT, BuildError
+from . import choosing, indexes, mainframe, recipes, relabelling, sources
+from .common import PROJECT, BuildError
 from .earlier import OldFile
+from .locked import LOCK_AGAIN
 from .options import Options
 from .resolving import Release, Stack
 from .sources import Package
-
-_OTHER_WAYS = {
-    "psycopg-binary": " Ask for psycopg[c] instead, with --on-mainframe psycopg-c.",
-    "torch": " spaCy's transformers run without it: add --transformers.",
-}
 
 
 class Fate(enum.Enum):
@@ -51,8 +47,8 @@ class Plan:
     not_asked_for: set[str]
 
 
-def make(options: Options, python: str, our_sdist: Path) -> Plan:
-    choice = choosing.choose(options, python, our_sdist)
+def make(options: Options, python: str, scratch: Path) -> Plan:
+    choice = choosing.choose(options, python, scratch)
     planner = _Planner(options, python, choice)
     with ThreadPoolExecutor(8) as pool:
         steps = list(pool.map(planner.step, choice.stack.values()))
@@ -67,10 +63,12 @@ class _Planner:
 
     def step(self, release: Release) -> Step:
         try:
+            if release.fault:
+                raise BuildError(release.fault)
             if self._options.without and (package := release.wheel or release.source):
-                needed = sources.always_needed(sources.fetch(package), self._python)
-                for name in sorted(needed & self._options.without):
-                    raise BuildError(f"it cannot do without {name}.")
+                needed = sources.needs(sources.fetch(package), self._python)
+                if missed := needed.keys() & self._options.without:
+                    raise BuildError(f"it cannot do without {min(missed)}.")
             if release.name in self._options.on_mainframe:
                 return self._left(release)
             return self._kept(release) or self._taken(release) or self._built(release)
@@ -79,7 +77,7 @@ class _Planner:
 
     def _same_old_file(self, release: Release, package: Package | None) -> OldFile | None:
         old = self._old.get(release.name)
-        if old and package and (package.is_local or release.is_direct):
+        if old and package and (package.is_local or release.is_direct or release.is_locked):
             return old if package.sha256 in old.hashes else None
         return old if old and old.version == release.version else None
 
@@ -93,7 +91,7 @@ class _Planner:
     def _changed_beneath(self, name: str) -> list[str]:
         """The packages whose old C structures are compiled into the wheel that we built of it."""
         old = self._old.get(name)
-        if not old or old.facts.get("origin") != BUILT_FROM_SOURCE:
+        if not old or not old.was_built:
             return []
         if name == PROJECT or old.path.name.endswith("-any.whl"):
             return []
@@ -128,6 +126,8 @@ class _Planner:
                 remark += f" Version {version} has a wheel, but other versions rule it out."
             if is_ours := release.name in self._ours:
                 remark += f" {PROJECT} needs it as a wheel, so loosen the pins that choose it."
+            if release.is_locked and _has_unlocked_wheel(release, self._python):
+                remark += f" Its index has a wheel, but the lock has no hash for it. {LOCK_AGAIN}"
             return Step(release, Fate.REFUSED, remark=remark, can_be_left=not is_ours)
         changed = self._changed_beneath(release.name)
         remark = f"because {' and '.join(changed)} changed" if changed else ""
@@ -159,10 +159,7 @@ class _Planner:
             raise BuildError("it is in a repository. Clone it, and name the folder instead.")
         if release.wheel:
             raise BuildError("it has no source. Let it come as a wheel.")
-        raise BuildError(
-            f"it has no source, and no wheel for Python {self._python} on s390x with glibc 2.28."
-            + _OTHER_WAYS.get(release.name, "")
-        )
+        raise BuildError(mainframe.why_no_file(release.name, self._python))
 
     def _build_requirements(self, source: Package) -> list[Requirement]:
         path = sources.fetch(source)
@@ -170,6 +167,11 @@ class _Planner:
             return sources.build_requirements(path, self._python)
         with sources.unpacked(path) as top:
             return sources.build_requirements(top, self._python)
+
+
+def _has_unlocked_wheel(release: Release, python: str) -> bool:
+    files = [] if release.is_direct else indexes.files_of(release.name, release.version, python)
+    return any(address.endswith(".whl") for address, _ in files)
 
 
 def _ready_made(release: Release, python: str) -> Package | None:

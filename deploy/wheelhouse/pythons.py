@@ -16,6 +16,7 @@ from .common import TOOLS, BuildError, cached, run
 
 VERSIONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
 SYSCONFIG_MODULE = "_sysconfigdata__linux_s390x-linux-gnu"
+FLAGS = "-O2 -DNDEBUG -fwrapv"
 
 # None leaves a name undefined.
 _S390X_CONFIG = {
@@ -86,7 +87,7 @@ def describe_s390x(python: Path, folder: Path) -> None:
         "INCLUDEPY": str(include),
         "CONFINCLUDEPY": str(include),
         "Py_ENABLE_SHARED": 0,
-        "CFLAGS": "-O2 -DNDEBUG -fwrapv",
+        "CFLAGS": FLAGS,
         "CCSHARED": "-fPIC",
     }
     (folder / f"{SYSCONFIG_MODULE}.py").write_text(f"build_time_vars = {config!r}\n")

@@ -1,6 +1,5 @@
 """Puts a plan into words: its table, its refusals, and how it differs from an old wheelhouse."""
 
-import re
 from pathlib import Path
 
 from .common import DEPLOY, PROJECT
@@ -18,7 +17,11 @@ def table(plan: Plan) -> str:
         rows.append((name, _version(step), origin, f"{step.fate.value}: {remark}".rstrip(": ")))
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return "\n".join([f"The plan for Python {plan.python}:", *lines])
+    text = "\n".join([f"The plan for Python {plan.python}:", *lines])
+    unlocked = [name for name, release in plan.stack.items() if not release.is_locked]
+    if 0 < len(unlocked) < len(plan.stack):
+        text += f"\nThese are not in the lock, and the builder chose them: {', '.join(unlocked)}"
+    return text
 
 
 def refusals(plans: list[Plan]) -> list[str]:
@@ -58,11 +61,6 @@ def changes(plan: Plan, old: OldWheelhouse) -> str:
     kept = sum(bool(step.old) for step in plan.steps)
     title = f"For Python {plan.python}, {kept} of {len(plan.steps)} packages are kept byte for byte"
     return "\n  ".join([f"{title}{':' if lines else '.'}", *lines])
-
-
-def printable(text: str) -> str:
-    """Packages' messages must not steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def _who_asked(release: Release) -> str:

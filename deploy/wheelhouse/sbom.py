@@ -1,5 +1,12 @@
 """The software bill of materials, in CycloneDX."""
 
+import copy
+import json
+import os
+import uuid
+from datetime import datetime, timezone
+from typing import Any
+
 from cyclonedx.contrib.license.factories import LicenseFactory
 from cyclonedx.model import HashAlgorithm, HashType, Property
 from cyclonedx.model.bom import Bom
@@ -11,6 +18,8 @@ from packaging.utils import canonicalize_name
 from .collecting import File
 from .common import BUILT_FROM_SOURCE, PROJECT, sha256
 from .contents import Contents
+from .earlier import OldFile
+from .libraries import Library
 from .planning import Fate
 from .recipes import LEFT_OUT, NO_PYTORCH_LABEL
 
@@ -25,7 +34,7 @@ def as_json(
     root = Component(name=f"{PROJECT} wheelhouse", type=ComponentType.APPLICATION, bom_ref="root")
     bom.metadata.component = root
     components = {
-        name: _component(described[name], name, file.source.is_local, _facts(file, described[name]))
+        name: _component(described[name], name, _is_unreleased(file), _facts(file, described[name]))
         for name, file in taken.items()
     }
     bom.components.update(components.values())
@@ -41,7 +50,31 @@ def as_json(
         tool = _component(each, f"{each.path.parent.name}/{each.path.name}", False, {})
         tool.scope = ComponentScope.EXCLUDED  # It is never installed beside the application.
         bom.components.add(tool)
-    return JsonV1Dot6(bom).output_as_string(indent=1)
+    return _stamped(json.loads(JsonV1Dot6(bom).output_as_string()))
+
+
+def with_one_replaced(bill: dict[str, Any], old: OldFile, wheel: Contents) -> str:
+    before, after = old.component["bom-ref"], wheel.path.name
+    alone = Bom(components=[_component(wheel, after, False, {"origin": _ORIGINS[Fate.WHEEL]})])
+    bill = copy.deepcopy(bill)
+    bill["components"].remove(old.component)
+    bill["components"] += json.loads(JsonV1Dot6(alone).output_as_string())["components"]
+    graph = json.dumps(bill["dependencies"]).replace(json.dumps(before), json.dumps(after))
+    return _stamped(bill | {"dependencies": json.loads(graph)})
+
+
+def _stamped(bill: dict[str, Any]) -> str:
+    """Equal builds differ only in the time, and not even in that with SOURCE_DATE_EPOCH."""
+    stated = os.environ.get("SOURCE_DATE_EPOCH", "")
+    time = datetime.fromtimestamp(int(stated), timezone.utc) if stated.isdigit() else None
+    bill["metadata"]["timestamp"] = (time or datetime.now(timezone.utc)).isoformat("T", "seconds")
+    bill["serialNumber"] = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(bill["components"])).urn
+    return json.dumps(bill, indent=1, sort_keys=True) + "\n"
+
+
+def _is_unreleased(file: File) -> bool:
+    """A project in a folder, as ours is, is not the index's package of that name."""
+    return file.source.name == PROJECT or (file.source.is_local and file.source.path.is_dir())
 
 
 def _facts(file: File, contents: Contents) -> dict[str, str]:
@@ -52,23 +85,23 @@ def _facts(file: File, contents: Contents) -> dict[str, str]:
         facts["changed"] = f"its metadata no longer asks for any of {', '.join(LEFT_OUT)}"
     if file.source.sha256 not in (None, sha256(file.path)):
         facts["source-sha256"] = str(file.source.sha256)
-    return facts
+    return facts | dict(file.build_facts)
 
 
 def _component(
-    contents: Contents, reference: str, is_local: bool, facts: dict[str, str]
+    contents: Contents, reference: str, is_unreleased: bool, facts: dict[str, str]
 ) -> Component:
     licences, declared = LicenseFactory(), contents.declared_licences
     name, version = canonicalize_name(contents.metadata["Name"]), contents.metadata["Version"]
     # A list may not hold an SPDX expression.
     make = licences.make_from_string if len(declared) == 1 else licences.make_with_name
+    libraries = {each.purl or each.name: each for each in contents.libraries}  # Each once.
     return Component(
         name=name,
         version=version,
         bom_ref=reference,
         purl=PackageURL(
-            # A package from a folder, as ours is, is not the index's package of that name.
-            "generic" if is_local else "pypi",
+            "generic" if is_unreleased else "pypi",
             None,
             name,
             # Scanners look for known faults under the release's own version.
@@ -78,13 +111,16 @@ def _component(
         hashes=[HashType(alg=HashAlgorithm.SHA_256, content=sha256(contents.path))],
         licenses=list(map(make, declared)),
         properties=[Property(name=f"{PROJECT}:{key}", value=fact) for key, fact in facts.items()],
-        components=[
-            Component(
-                name=library.name,
-                version=library.version,
-                bom_ref=f"{reference}/{library.name}",
-                licenses=[licences.make_from_string(library.licence)] if library.licence else [],
-            )
-            for library in contents.libraries
-        ],
+        components=[_inside(reference, each) for each in libraries.values()],
+    )
+
+
+def _inside(wheel: str, library: Library) -> Component:
+    return Component(
+        name=library.name,
+        version=library.version,
+        bom_ref=f"{wheel}/{library.purl or library.name}",
+        purl=PackageURL.from_string(library.purl) if library.purl else None,
+        cpe=library.cpe,
+        licenses=[LicenseFactory().make_from_string(library.licence)] if library.licence else [],
     )

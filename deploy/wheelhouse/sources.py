@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 import shutil
-import ssl
 import tarfile
 import tempfile
 import zipfile
@@ -14,17 +13,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from email.message import Message
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 import build
-import requests
+import tomli
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from .common import DEPLOY, SBOM, TOOLS, BuildError, applies, cache, cached, run, sha256
+from . import indexes, repeatable
+from .common import SBOM, TOOLS, BuildError, cache, cached, holds, run, sha256
 
-_OUR_SOURCE = ("ops", "cython_src", "setup.py", "pyproject.toml", "MANIFEST.in")
+_OUR_SOURCE = ["ops", "cython_src", "setup.py", "pyproject.toml", "MANIFEST.in"]
+_OUR_SOURCE += ["README.md", "LICENSE"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Package:
 
     @property
     def file_name(self) -> str:
-        return unquote(urlsplit(self.location).path.rpartition("/")[2])
+        return unquote(urlsplit(self.location).path).rpartition("/")[2]
 
     @property
     def is_wheel(self) -> bool:
@@ -49,6 +51,11 @@ class Package:
     @property
     def is_local(self) -> bool:
         return self.location.startswith("file:")
+
+    @property
+    def path(self) -> Path:
+        """Of one that is local."""
+        return Path(url2pathname(urlsplit(self.location).path))
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()
@@ -85,36 +92,39 @@ def own_files(folder: Path, *not_at_the_top: str) -> Iterator[Path]:
 
 
 def fetch(package: Package) -> Path:
-    """The file, checked against the index's hash, or the folder."""
-    if package.is_local:
-        return Path(url2pathname(urlsplit(package.location).path))
+    """The folder, or the file after a check of its hash."""
+
+    def checked(path: Path) -> Path:
+        if package.sha256 and path.is_file() and sha256(path) != package.sha256:
+            raise BuildError(
+                f"{path.name} has the hash sha256:{sha256(path)}, "
+                f"but its lock or its index gives sha256:{package.sha256}."
+            )
+        return path
 
     def download(folder: Path) -> None:
-        # The system's certificates, which pip and uv can be told to use too, and ~/.netrc.
-        certificates = ssl.get_default_verify_paths().cafile or True
-        try:
-            response = requests.get(package.location, timeout=180, verify=certificates)
-            response.raise_for_status()
-        except requests.RequestException as error:
-            raise BuildError(f"cannot download {package}: {error}") from None
-        (folder / package.file_name).write_bytes(response.content)
-        if package.sha256 not in (None, sha256(folder / package.file_name)):
-            raise BuildError(f"{package.file_name} does not have the hash that its index gives")
+        indexes.download(package.location, folder / package.file_name)
+        checked(folder / package.file_name)
 
+    if package.is_local:
+        if not package.path.exists():
+            raise BuildError(f"{package.path} is not there.")
+        return checked(package.path)
     inputs = package.sha256 or package.location, package.file_name
     return cached(f"downloads/{package.name}", inputs, download) / package.file_name
 
 
-def our_sdist(scratch: Path) -> Path:
+def our_sdist(clone: Path, scratch: Path) -> Path:
     """Packed from a copy, so that nothing is written in the clone."""
-    for name in (*_OUR_SOURCE, "README.md", "LICENSE"):
-        original, copy = DEPLOY.parent / name, scratch / "project" / name
-        copy.parent.mkdir(exist_ok=True)
+    work = Path(tempfile.mkdtemp(dir=scratch))
+    (work / "project").mkdir()
+    for name in _OUR_SOURCE:
+        original, copy = clone / name, work / "project" / name
         if original.is_dir():
             shutil.copytree(original, copy, ignore=shutil.ignore_patterns("*.egg-info"))
         else:
             shutil.copyfile(original, copy)
-    return _pack(scratch / "project", scratch / "sdist")
+    return _pack(work / "project", work / "sdist")
 
 
 def archive(package: Package, work: Path) -> Path:
@@ -124,8 +134,10 @@ def archive(package: Package, work: Path) -> Path:
 
 
 def _pack(source: Path, folder: Path) -> Path:
-    run([TOOLS / "uv", "build", "--sdist", "-o", folder, source], f"cannot pack {source}")
-    return next(folder.glob("*.tar.gz"))
+    run([TOOLS / "uv", "build", "--sdist", "-o", folder / "raw", source], f"cannot pack {source}")
+    raw = next(folder.glob("raw/*.tar.gz"))
+    repeatable.repack_sdist(raw, folder / raw.name)
+    return folder / raw.name
 
 
 def unpack(sdist: Path, folder: Path) -> Path:
@@ -149,19 +161,38 @@ def build_requirements(source: Path, python: str) -> list[Requirement]:
     """What the unpacked source declares. None of its code is run."""
     try:
         declared = map(Requirement, sorted(build.ProjectBuilder(source).build_system_requires))
-        return [each for each in declared if applies(each, python)]
+        return [each for each in declared if holds(each.marker, python)]
     except (build.BuildException, InvalidRequirement) as error:
         raise BuildError(f"the source in {source.name} cannot be read: {error}") from None
 
 
-def always_needed(file: Path, python: str) -> set[str]:
-    """What a wheel or an sdist says that it needs, less what its extras do."""
-    needed = set()
-    for line in metadata(file).get_all("Requires-Dist", []):
+def read_toml(path: Path) -> dict[str, Any]:
+    """Empty if there is no such file."""
+    try:
+        return tomli.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+    except (tomli.TOMLDecodeError, UnicodeError) as error:
+        raise BuildError(f"{path} is not TOML: {error}") from None
+
+
+def needs(source: Path, python: str, extra: str = "") -> dict[str, set[str]]:
+    """The packages that a wheel, an sdist or a project asks for, and the extras of each."""
+    if source.is_dir():
+        project = read_toml(source / "pyproject.toml").get("project", {})
+        optional = project.get("optional-dependencies", {}).items()
+        lines = [*project.get("dependencies", [])]
+        lines += [
+            each for name, more in optional if canonicalize_name(name) == extra for each in more
+        ]
+    else:
+        lines = metadata(source).get_all("Requires-Dist", [])
+    needed: dict[str, set[str]] = {}
+    for line in lines:
         # Without the versions, which old packages spell in ways that `packaging` refuses.
-        name, marker = re.findall(r"[\w.-]+", line)[0], "".join(line.partition(";")[1:])
-        if applies(Requirement(f"{name} {marker}"), python):
-            needed.add(str(canonicalize_name(name)))
+        name = re.findall(r"[\w.-]+\s*(?:\[.*?\])?", line)[0]
+        asked = Requirement(f"{name} {''.join(line.partition(';')[1:])}")
+        if holds(asked.marker, python, extra=extra):
+            extras = needed.setdefault(canonicalize_name(asked.name), set())
+            extras.update(map(canonicalize_name, asked.extras))
     return needed
 
 

@@ -177,13 +177,17 @@ def make_venv(venv: Path, of: Interpreter, with_system_packages: bool = False) -
     (venv / "pyvenv.cfg").write_text(
         f"home = {of.program.parent}\ninclude-system-site-packages = {with_system_packages}\n"
     )
+    for name in ("python3", f"python{of.version}"):
+        (venv / "bin" / name).symlink_to("python")
     return write_launcher(venv / "bin/python", of)
 
 
 def write_launcher(python: Path, of: Interpreter) -> Path:
     # -0 makes sys.executable this script, so that subprocesses are emulated too.
     command = [of.emulator, "-L", of.root, "-0", python, of.program]
-    write_script(python, f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    write_script(
+        python, f'#!/bin/sh\nunset PYTHONHOME\nexec {shlex.join(map(str, command))} "$@"\n'
+    )
     return python
 
 

@@ -1,5 +1,6 @@
 """Sets up zig's Clang as a cross compiler for s390x and glibc 2.28."""
 
+import functools
 import shlex
 from importlib import metadata
 from pathlib import Path
@@ -8,8 +9,9 @@ import pkgconf
 import ziglang
 
 from . import compiler_helpers, pythons
-from .common import TOOLS, cache, write_script
+from .common import TOOLS, cache, run, write_script
 from .recipes import Recipe
+from .repeatable import NOWHERE
 
 ZIG = Path(ziglang.__file__).with_name("zig")
 # z196 is older than any CPU that a supported distribution runs on.
@@ -27,29 +29,63 @@ _FLAGS = (
     "-Wno-error=#warnings",
 )
 # Meson before 1.6, which older releases of NumPy carry, does not know zig's answers to the
-# first and the last of these.
+# first and the last of these. A search path is replaced later, but leaves its length behind.
 _COMPILER = """#!/bin/sh
 case " $* " in
 *" -Wl,--version "*) exec {zig} ld.lld --version ;;
-*" -shared "*) set -- "$@" {helpers} ;;
+*" -shared "*) set -- "$@" {linked} ;;
 " -E -dM - ") set -- -x {language} "$@" ;;
+esac
+case " $* " in *" -Wl,-rpath,"*)
+    for word; do
+        shift
+        while [ "${{word#-Wl,-rpath,*{cache}}}" != "$word" ]; do
+            word=${{word%%{cache}*}}{nowhere}${{word#*{cache}}}
+        done
+        set -- "$@" "$word"
+    done ;;
 esac
 exec {zig} {name} {before} "$@" {after}
 """
+# zig's own libraries have debug information, which names this machine's folders.
+_LINKER_SCRIPT = "SECTIONS { /DISCARD/ : { *(.debug_*) } } INSERT AFTER .text;"
 # All that makes one toolchain's output differ from another's.
-IDENTITY = (metadata.version("ziglang"), _TARGET, _FLAGS, _COMPILER)
+IDENTITY = (metadata.version("ziglang"), _TARGET, _FLAGS, _COMPILER, _LINKER_SCRIPT)
+
+
+@functools.cache
+def llvm_version() -> str:
+    """That of zig's Clang, and of the C++ library that comes with it."""
+    return run([ZIG, "cc", "-dumpversion"], "zig does not run").strip()
+
+
+def described(recipe: Recipe) -> dict[str, str]:
+    """For the bill of materials. A package's own flags come between the target and the rest."""
+    return {
+        "compiler": f"Clang {llvm_version()}, from zig {metadata.version('ziglang')}",
+        "flags": shlex.join([*_TARGET, *pythons.FLAGS.split(), *_FLAGS, *recipe.flags]),
+    }
 
 
 def set_up(folder: Path, python: Path, recipe: Recipe) -> dict[str, str]:
-    """Writes the compilers for one build, and returns the environment that selects them."""
+    """Writes the compilers for one build, and returns the environment that selects them.
+
+    The build's other folders are beside this one.
+    """
     folder.mkdir()
+    (folder / "no-debug.ld").write_text(_LINKER_SCRIPT)
     pythons.describe_s390x(python, folder)
     zig, zig_cache = shlex.quote(str(ZIG)), {"ZIG_GLOBAL_CACHE_DIR": str(cache() / "zig")}
+    helpers = compiler_helpers.archive(ZIG, _TARGET, zig_cache, IDENTITY)
+    # Messages in the code name their source files. The last map that fits is used.
+    maps = [f"-ffile-prefix-map={each}={NOWHERE}" for each in (cache(), ZIG.parent, folder.parent)]
     words = {
         "zig": zig,
+        "cache": shlex.quote(str(cache())),
+        "nowhere": NOWHERE,
         "before": shlex.join([*_TARGET, f"-I{_entry_headers(folder)}"]),
-        "after": shlex.join([*_FLAGS, *recipe.flags, f"-I{folder / 'include'}"]),
-        "helpers": shlex.quote(str(compiler_helpers.archive(ZIG, _TARGET, zig_cache, IDENTITY))),
+        "after": shlex.join([*_FLAGS, *recipe.flags, *maps, f"-I{folder / 'include'}"]),
+        "linked": shlex.join([str(helpers), "-T", str(folder / "no-debug.ld")]),
     }
     for name, language in (("cc", "c"), ("c++", "c++")):
         script = _COMPILER.format(name=name, language=language, **words)

@@ -2,14 +2,19 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from . import known_answers, pythons, resolving, sources, systems
-from .common import BuildError, Command, cache, last_lines, locked, run, say
+from .common import BuildError, Command, last_lines, run, say, write_script
+from .earlier import OldWheelhouse
+from .options import Options
 from .planning import Fate, Plan
 from .recipes import recipe_for
 from .systems import Interpreter
@@ -19,24 +24,86 @@ _WITHOUT_VECTORS = "qemu,vx=off,vxeh=off,vxeh2=off"
 _CLEAN = dict.fromkeys(
     ("PYTHONPATH", "THINC_ENDIAN_SAFE", "THINC_ENDIAN_SAFE_SKIP", "THINC_ENDIAN_SAFE_KERNEL"), ""
 )
+# The trial's Python clears this, and any other fails on it, so no test can pass on x86 by mistake.
+_NO_OTHER_PYTHON = {"PYTHONHOME": "/this-program-is-not-installed-in-the-trial"}
 
 
-def attempt(wheelhouse: Path, plan: Plan, supplied: Interpreter | None) -> str:
-    """A sentence on whether it ran. Raises BuildError if it ran and failed."""
-    try:
-        interpreter = supplied or _fetch(plan.python)
-    except BuildError as error:
-        return f"NOT RUN, because {error}"
+@dataclass(frozen=True)
+class Trial:
+    python: str
+    interpreter: Interpreter | None
+    why_not: str  # If there is none.
+    left: set[str]  # For the mainframe. There is no compiler here.
+    test_command: str | None
+    known_answers: Mapping[str, Callable[[], None]] = field(default_factory=dict)
+    beneath: OldWheelhouse | None = None  # For a pipeline, what it is installed over.
+
+
+def of_a_plan(asked: Options, plan: Plan) -> Trial:
     left = {step.release.name for step in plan.steps if step.fate is Fate.LEFT}
-    venv = cache() / "trials" / plan.python
-    with locked(venv):
-        say(f"Trying the wheels with Python {plan.python} on emulated s390x")
-        python = _install(wheelhouse, interpreter, venv, left)
-        lines = [f"passed on emulated s390x with {interpreter.name}, with {_kernels(python)}"]
-        if answered := _known_answers(python, plan, left):
-            lines.append(f"These gave their known answers: {', '.join(answered)}.")
-    if left:
-        lines.append(f"It ran without what is left for the mainframe: {', '.join(sorted(left))}.")
+    usable = sorted(plan.stack.keys() - plan.stack.users_of(left))
+    answers = {name: recipe_for(name, plan.stack[name].version).known_answer for name in usable}
+    known = {name: answer for name, answer in answers.items() if answer}
+    return replace(_prepared(asked, plan.python, left), known_answers=known)
+
+
+def of_a_pipeline(asked: Options, old: OldWheelhouse, python: str) -> Trial:
+    return replace(_prepared(asked, python, old.left_for_mainframe), beneath=old)
+
+
+def _prepared(asked: Options, python: str, left: set[str]) -> Trial:
+    """Before the long builds, since a test that cannot run is a reason to stop."""
+    if not asked.with_trial:
+        return Trial(python, None, "as you asked.", left, None)
+    try:
+        interpreter, why_not = asked.trial_pythons.get(python) or _fetch(python), ""
+    except BuildError as error:
+        interpreter, why_not = None, f"because {error}"
+        if asked.test_command:
+            raise BuildError(f"--test-command cannot run, {why_not}") from None
+    venvs = asked.trials.iterdir() if asked.trials.exists() else ()
+    if interpreter and any(each.name not in (*pythons.VERSIONS, ".gitignore") for each in venvs):
+        raise BuildError(f"the trial goes into {asked.trials}, but that holds something else")
+    return Trial(python, interpreter, why_not, left, asked.test_command)
+
+
+def attempt_all(trials: list[Trial], wheelhouse: Path, folder: Path) -> list[str]:
+    """Says of each whether it ran. If one fails, that is an error, and none is left in `folder`."""
+    if any(each.interpreter for each in trials):
+        shutil.rmtree(folder, ignore_errors=True)  # An earlier wheelhouse of this name is gone.
+        folder.mkdir()
+        (folder / ".gitignore").write_text("*\n")
+    try:
+        return [
+            f"Python {each.python}: the trial {_attempt(each, wheelhouse, folder / each.python)}"
+            for each in trials
+        ]
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def _attempt(trial: Trial, wheelhouse: Path, venv: Path) -> str:
+    if not (interpreter := trial.interpreter):
+        return f"was NOT RUN, {trial.why_not}"
+    say(f"Trying the wheels with Python {trial.python} on emulated s390x")
+    folders = [trial.beneath.folder, wheelhouse] if trial.beneath else [wheelhouse]
+    python = _install(folders, interpreter, venv, trial.left)
+    passed = f"passed on emulated s390x with {interpreter.name}"
+    lines = [f"{passed}." if trial.beneath else f"{passed}, with {_kernels(python)}"]
+    if trial.known_answers:
+        _check_known_answers(python, trial.known_answers)
+        lines.append(f"These gave their known answers: {', '.join(trial.known_answers)}.")
+    if apps := [each / "app" for each in folders if (each / "app").is_dir()]:
+        shutil.copytree(apps[-1], venv / "app")  # Whatever a test writes is not to be shipped.
+    if trial.test_command:
+        _test(trial.test_command, venv)
+        lines.append("Your test command passed.")
+    elif apps:
+        lines.append("The application was NOT TESTED. Give --test-command to do that.")
+    if trial.left:
+        names = ", ".join(sorted(trial.left))
+        lines.append(f"It ran without what is left for the mainframe: {names}.")
     return "\n  ".join([*lines, f"To try your own code there, run {python}"])
 
 
@@ -51,24 +118,24 @@ def _fetch(version: str) -> Interpreter:
     return interpreter
 
 
-def _install(wheelhouse: Path, interpreter: Interpreter, venv: Path, left: set[str]) -> Path:
-    shutil.rmtree(venv, ignore_errors=True)
+def _install(folders: list[Path], interpreter: Interpreter, venv: Path, left: set[str]) -> Path:
     version, python = interpreter.version, systems.make_venv(venv, interpreter)
-    # pip stays outside the environment, where no package can depend on it by accident.
-    pip = venv / "installer"
-    shutil.unpack_archive(sources.fetch(resolving.newest_wheel(version, "pip")), pip, "zip")
-    systems.byte_compile(pythons.find(version), pip)
-    run_pip: list[str | Path] = [python, pip / "pip", "--isolated", "--disable-pip-version-check"]
-    options = ["--no-compile", "--no-index", "--no-deps", "--require-hashes", f"-f{wheelhouse}"]
-    requirements = wheelhouse / "requirements.txt"
-    if left:  # There is no compiler here.
-        entries = requirements.read_text().replace("\\\n", "").splitlines()
+    pip, site = python.with_name("pip"), venv / f"lib/python{version}/site-packages"
+    shutil.unpack_archive(sources.fetch(resolving.newest_wheel(version, "pip")), site, "zip")
+    write_script(pip, f'#!/bin/sh\nexec {shlex.quote(str(python))} -m pip "$@"\n')
+    systems.byte_compile(pythons.find(version), site)
+    run_pip: list[str | Path] = [pip, "--isolated", "--disable-pip-version-check"]
+    options = ["--no-compile", "--no-index", "--no-deps", "--require-hashes", "--force-reinstall"]
+    failure = f"the wheels do not install with Python {version} on emulated s390x"
+    for folder in folders:
+        entries = (
+            (folder / "requirements.txt").read_text("utf-8-sig").replace("\\\n", "").split("\n")
+        )
         wheels = (each for each in entries if each.partition("==")[0] not in left)
         (requirements := venv / "requirements.txt").write_text(
             "\n".join(each for each in wheels if not each.startswith("--find-links"))
         )
-    failure = f"the wheels do not install with Python {version} on emulated s390x"
-    run([*run_pip, "install", *options, "-r", requirements], failure, env=_CLEAN)
+        run([*run_pip, "install", *options, "-f", folder, "-r", requirements], failure, env=_CLEAN)
     checked = _run([*run_pip, "check"], python)
     complaints = (checked.stdout + checked.stderr).splitlines() or ["pip check failed"]
     if checked.returncode and not all(_is_missing(each, left) for each in complaints):
@@ -93,18 +160,20 @@ def _run(command: Command, python: Path, cpu: str = "qemu") -> subprocess.Comple
     )
 
 
-def _known_answers(python: Path, plan: Plan, left: set[str]) -> list[str]:
-    """The packages that have one, and could run it."""
-    lacking, answered = plan.stack.users_of(left), []
-    for name, release in plan.stack.items():
-        answer = recipe_for(name, release.version).known_answer
-        if answer and name not in lacking:
-            command: Command = [python, "-I", "-X", "faulthandler", known_answers.__file__]
-            if (done := _run([*command, answer.__name__], python)).returncode:
-                printed = last_lines(done.stderr)
-                raise BuildError(f"{name} fails its known answer on emulated s390x:\n{printed}")
-            answered.append(name)
-    return answered
+def _check_known_answers(python: Path, answers: Mapping[str, Callable[[], None]]) -> None:
+    for name, answer in answers.items():
+        command: Command = [python, "-I", "-X", "faulthandler", known_answers.__file__]
+        if (done := _run([*command, answer.__name__], python)).returncode:
+            printed = last_lines(done.stderr)
+            raise BuildError(f"{name} fails its known answer on emulated s390x:\n{printed}")
+
+
+def _test(command: str, venv: Path) -> None:
+    say("Running your test command")
+    (venv / "app").mkdir(exist_ok=True)
+    active = {"PATH": f"{venv / 'bin'}:{os.environ['PATH']}", "VIRTUAL_ENV": str(venv)}
+    failure = "your test command fails on emulated s390x, so no folder is written"
+    run(["sh", "-c", command], failure, env=_CLEAN | _NO_OTHER_PYTHON | active, cwd=venv / "app")
 
 
 def _kernels(python: Path) -> str:
