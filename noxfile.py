@@ -27,9 +27,6 @@ from ci.steps import (
     side_by_side,
 )
 from ci.tasks import one_of, task
-from wheelhouse import systems
-
-WITHOUT_VECTORS = "qemu,vx=off,vxeh=off,vxeh2=off"
 
 
 @task("gate")
@@ -44,7 +41,7 @@ def lint() -> None:
     run(tools / "python", "ci/import_circles.py", PYTHONPATH="ops")
     programs = files(".ci/*", "benchmarks/*", "ci/*", "deploy/*")
     run("shellcheck", *(p for p in programs if re.match(rb"#!.*sh\n", (REPO / p).read_bytes())))
-    run(tools / "hadolint", "deploy/Containerfile")
+    run(tools / "hadolint", *files("deploy/Containerfile*"))
 
 
 @task("gate")
@@ -105,34 +102,14 @@ def builder_s390x(*options: str) -> None:
 
     def build_and_test(_: Path) -> None:
         with scratch() as work:
-            _test_builder(work, options)
+            applications.test_builder(work, options)
 
-    tests = files("tests/deploy/**/*", "tests/support/builder.py")
-    pages = ((REPO / f"docs/how-to/{name}.md").read_text("utf8") for name in ("deploy", "packages"))
+    tests = files("tests/deploy/**/*", "tests/support/builder.py", "tests/support/index.py")
+    names = "reference/wheelhouse", "how-to/packages"
+    pages = ((REPO / f"docs/{name}.md").read_text("utf8") for name in names)
     shown = [re.findall("```text.*?```", page, re.DOTALL) for page in pages]
     tested = files("deploy/**/*", *envs.COMPILED_SOURCE, "pyproject.toml")
     cached("builder-passed", (options, tests, shown, tested), build_and_test)
-
-
-def _test_builder(work: Path, options: tuple[str, ...]) -> None:
-    wheels, texts, record = work / "wheels", work / "texts.txt", work / "record"
-    mine = "--python", envs.PYTHON, "-r", "tests/deploy/packages/requirements.txt"
-    print(summary := run(emulation.builder(), wheels, *mine, *options, quiet=True), flush=True)
-    if not re.search("the trial passed.*z14 and portable", summary):
-        raise BuildError("the trial did not run")
-    trial, stock_x86 = envs.with_pipelines(emulation.trial()), envs.on_avx2(envs.native())
-    run(envs.reference(), "-m", "support.texts", texts, PYTHONPATH="tests")
-    run(stock_x86, *ENDIAN_SAFE, "record", "en_core_web_sm", texts, "-o", record)
-    # The exchanges verify the same wheels with vectors.
-    verify = "verify", "en_core_web_sm", record, "--exact"
-    run(trial, *ENDIAN_SAFE, *verify, QEMU_CPU=WITHOUT_VECTORS)
-    pytest(
-        envs.venv("builder", *envs.group("builder")),
-        *("--confcutdir=tests/deploy", "tests/deploy"),
-        WHEELHOUSE=wheels,
-        TRIAL_PYTHON=trial,
-        S390X_PROGRAM=systems.debian_12() / "usr/bin/python3",
-    )
 
 
 @task("gate")
@@ -335,6 +312,18 @@ def service() -> None:
 def application() -> None:
     """Builds a whole service for Python 3.14, and serves from its image on emulated s390x."""
     applications.serve_from_an_image()
+
+
+@task("nightly")
+def deployment() -> None:
+    """Follows the manual from a uv.lock to an image with a retrained pipeline, for s390x."""
+    applications.follow_the_manual()
+
+
+@task("nightly")
+def reproducible() -> None:
+    """Builds one lock twice from nothing, in two folders, and compares every file."""
+    applications.build_twice()
 
 
 @task("nightly")

@@ -1,20 +1,43 @@
 """Takes whole applications through the builder, and holds them against x86."""
 
+import os
 import re
 import shutil
 from functools import partial
 from pathlib import Path
 
 from wheelhouse import systems
-from wheelhouse.common import PROJECT, BuildError
+from wheelhouse.common import PROJECT, BuildError, sha256
 
-from . import CACHE, REPO, containers, emulation
+from . import REPO, containers, emulation
 from . import environments as envs
-from .steps import ENDIAN_SAFE, UV, Word, cached, files, pytest, run, scratch
+from .steps import ENDIAN_SAFE, UV, Word, cached, files, need_debian, pytest, run, scratch
 
 _APPLICATION = REPO / "tests/deploy/application"
 _PROBE = REPO / "tests/deploy/packages/mainframe_probe"
+_WITHOUT_VECTORS = "qemu,vx=off,vxeh=off,vxeh2=off"
 _KNOWN_ANSWERS = "httptools, pandas, scikit-learn, scipy, uvloop"
+
+
+def test_builder(work: Path, options: tuple[str, ...]) -> None:
+    wheels, texts, record = work / "wheels", work / "texts.txt", work / "record"
+    mine = "--python", envs.PYTHON, "-r", "tests/deploy/packages/requirements.txt"
+    print(summary := run(emulation.builder(), wheels, *mine, *options, quiet=True), flush=True)
+    if not re.search("the trial passed.*z14 and portable", summary):
+        raise BuildError("the trial did not run")
+    trial, stock_x86 = envs.with_pipelines(emulation.trial(wheels)), envs.on_avx2(envs.native())
+    run(envs.reference(), "-m", "support.texts", texts, PYTHONPATH="tests")
+    run(stock_x86, *ENDIAN_SAFE, "record", "en_core_web_sm", texts, "-o", record)
+    # The exchanges verify the same wheels with vectors.
+    verify = "verify", "en_core_web_sm", record, "--exact"
+    run(trial, *ENDIAN_SAFE, *verify, QEMU_CPU=_WITHOUT_VECTORS)
+    pytest(
+        envs.venv("builder", *envs.group("builder")),
+        *("--confcutdir=tests/deploy", "tests/deploy"),
+        WHEELHOUSE=wheels,
+        TRIAL_PYTHON=trial,
+        S390X_PROGRAM=systems.debian_12() / "usr/bin/python3",
+    )
 
 
 def serve_from_an_image() -> None:
@@ -26,11 +49,55 @@ def serve_from_an_image() -> None:
     image = cached(
         "applications/image",
         (inputs, files("tests/deploy/application/*")),
-        lambda folder: containers.build(wheels, folder, quick),
+        lambda folder: containers.build(folder, containers.PYTHON, ["--tag=image", quick, wheels]),
     )
     stock = _on_x86("service", wheels, containers.PYTHON, _pipeline())
     only = "--confcutdir=tests/deploy", "tests/deploy/in_an_image.py"
     pytest(envs.native(), *only, IN_IMAGE=image / "run", STOCK_PYTHON=stock)
+
+
+def follow_the_manual() -> None:
+    """From a lock to a retrained pipeline in the trial, and then in the image."""
+    need_debian("curl")
+    emulation.builder()
+    with scratch() as work:
+        tests = "tests/exchange/in_a_deployment.py"
+        there = partial(
+            pytest, envs.native(), tests, WORK=work, PATH=f"{UV.parent}:{os.environ['PATH']}"
+        )
+        there("-k", "not image")
+        first = "--tag=service", work / "project/wheelhouse"
+        retrained = (
+            "--build-arg=IMAGE=localhost/service",
+            "--tag=image",
+            work / "project/claims-1.1",
+        )
+        containers.build(work, envs.PYTHON, first, retrained)
+        there("-k", "image")
+
+
+def build_twice() -> None:
+    """Each build has its own folder and its own empty cache."""
+    with scratch() as work:
+        (work / "wanted.txt").write_text("spacy\n")
+        lock = "--universal", "--generate-hashes", "--python-version", envs.PYTHON, *envs.TESTED
+        run(UV, "pip", "compile", "-q", work / "wanted.txt", *lock, "-o", work / "lock.txt")
+        options = "--python", envs.PYTHON, "--no-trial", "-r", work / "lock.txt"
+        hashes = []
+        for name in ("first", "the second"):
+            cache = work / f"{name} cache"
+            run(
+                emulation.builder(),
+                work / name,
+                *options,
+                ENDIAN_SAFE_CACHE=cache,
+                SOURCE_DATE_EPOCH="0",
+            )
+            paths = filter(Path.is_file, (work / name).rglob("*"))
+            hashes.append({(str(each.relative_to(work / name)), sha256(each)) for each in paths})
+    if differing := sorted({name for name, _ in hashes[0] ^ hashes[1]}):
+        raise BuildError(f"two builds differ in {', '.join(differing)}")
+    print(f"Two builds have the same {len(hashes[0])} files.")
 
 
 def pytextrank() -> None:
@@ -104,7 +171,7 @@ def _on_x86(name: str, wheels: Path, python: str, *more: Path) -> Path:
 def _verify(work: Path, pipeline: str, python: str) -> None:
     """Our package sleeps on x86, so stock spaCy's answers are recorded."""
     x86 = _on_x86(pipeline, work / "wheels", python, envs.sdist())
-    s390x = CACHE / f"wheelhouse/trials/{python}/bin/python"
+    s390x = emulation.trial(work / "wheels", python)
     shutil.copytree(REPO / "tests/deploy/pipelines" / pipeline, work / pipeline)
     (work / f"{pipeline}-1.0.dist-info").mkdir()
     (work / f"{pipeline}-1.0.dist-info/METADATA").write_text(f"Name: {pipeline}\nVersion: 1.0\n")

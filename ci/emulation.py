@@ -32,7 +32,8 @@ def builder() -> Path:
 def _wheelhouse() -> Path:
     def build(folder: Path) -> None:
         (wanted := folder / "wanted.txt").write_text("\n".join([*group("plugins"), *_DASK]))
-        run(builder(), folder / "wheels", "--no-trial", "--transformers", "-r", wanted)
+        options = f"--python={PYTHON}", "--no-trial", "--transformers"
+        run(builder(), folder / "wheels", *options, "-r", wanted)
 
     inputs = files("deploy/**/*"), environments.source(), _OTHER_WHEELS
     return cached("s390x-envs/wheelhouse", inputs, build) / "wheels"
@@ -133,6 +134,5 @@ def stock_build(wheels: Path, site: Path) -> dict[str, Word]:
     return {"STOCK_SITE": site, "STOCK_ROOT": systems.debian_12(_OPENBLAS)}
 
 
-def trial() -> Path:
-    """Where the builder last tried a wheelhouse."""
-    return CACHE / f"wheelhouse/trials/{PYTHON}/bin/python"
+def trial(wheelhouse: Path, python: str = PYTHON) -> Path:
+    return wheelhouse.with_name(f"{wheelhouse.name}-trial") / python / "bin/python"

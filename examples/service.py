@@ -8,7 +8,8 @@ import os
 from typing import Annotated, Any
 
 import spacy
-from fastapi import Body, FastAPI
+from fastapi import Body, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 import thinc_endian_safe
@@ -16,9 +17,19 @@ import thinc_endian_safe
 MAX_CHARACTERS = 100_000
 
 nlp = spacy.load(os.environ.get("PIPELINE", "en_core_web_sm"))
-thinc_endian_safe.require(nlp, record=os.environ.get("RECORD", "answers.record"))
+# A record inside the pipeline travels with it, and so is never that of an older one.
+inside = nlp.path / "answers.record"
+record = os.environ.get("RECORD", inside if inside.exists() else "answers.record")
+thinc_endian_safe.require(nlp, record=record)
 
 app = FastAPI()
+
+
+@app.exception_handler(RequestValidationError)
+def refuse(_: Request, error: RequestValidationError) -> JSONResponse:
+    # FastAPI's own answer repeats the input, and fails on NaN or a lone surrogate.
+    faults = [{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()]
+    return JSONResponse({"detail": faults}, status_code=422)
 
 
 @app.post("/entities")

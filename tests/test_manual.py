@@ -19,7 +19,8 @@ from thinc_endian_safe.cli import app
 from thinc_endian_safe.hooks.registry import HOOKS
 
 # These need both hosts, so tests/exchange follows them. tests/tasks has the scripts' commands.
-FOLLOWED_ELSEWHERE = [DOCS / "tutorial.md", DOCS / "how-to/audit.md", DOCS / "how-to/clusters.md"]
+FOLLOWED_ELSEWHERE = [DOCS / f"how-to/{name}.md" for name in ("audit", "clusters", "deploy")]
+FOLLOWED_ELSEWHERE += [DOCS / "tutorial.md"]
 
 
 def our_commands(example):

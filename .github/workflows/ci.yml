@@ -34,8 +34,10 @@ jobs:
     # The emulated tests need Debian's packages.
     container:
       image: debian:12
-      # The task `service` makes its own read-only mounts.
-      options: --security-opt seccomp=unconfined --security-opt apparmor=unconfined
+      # These make their own mounts and namespaces, which the others have no need to.
+      options: >-
+        ${{ contains(fromJSON('["ci/nox -s application", "ci/nox -s deployment", "ci/nox -s service"]'),
+        matrix.command) && '--privileged' || '--init' }}
     timeout-minutes: 180
     strategy:
       fail-fast: false

@@ -1,6 +1,5 @@
 """`--from`, and what else goes into a folder. The old wheels are kept, so little is compiled."""
 
-import json
 import re
 import shutil
 import tarfile
@@ -11,10 +10,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from cyclonedx.schema import SchemaVersion
-from cyclonedx.validation.json import JsonStrictValidator
 
-from support.builder import PACKAGES, WHEELHOUSE, build, refusal, rows, sha256, wheel
+from support.builder import PACKAGES, WHEELHOUSE, build, components, refusal, rows, sha256, wheel
 from support.manual import DOCS, assert_shown, examples
 
 PROBE = PACKAGES / "byte_probe"
@@ -23,12 +20,6 @@ PROBE = PACKAGES / "byte_probe"
 def hashes(folder):
     paths = [*folder.glob("*.whl"), *folder.glob("*.tar.gz"), *folder.glob("licenses/**/*")]
     return {str(path.relative_to(folder)): sha256(path) for path in paths if path.is_file()}
-
-
-def components(folder):
-    text = (folder / "sbom.cdx.json").read_text("utf8")
-    assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
-    return {each["name"]: each for each in json.loads(text)["components"]}
 
 
 @pytest.fixture
@@ -50,7 +41,9 @@ def test_a_patch_changes_one_package_and_a_later_run_keeps_it(tmp_path, old):
     before, after = components(WHEELHOUSE), components(tmp_path / "out")
     assert done.stdout.count("goes from") == 1 and "Building" not in done.stderr
     assert f"jinja2 goes from {before['jinja2']['version']} to 3.1.5" in done.stdout
-    (example,) = (each for each in examples(DOCS / "how-to/deploy.md") if "--from" in each.code)
+    (example,) = (
+        each for each in examples(DOCS / "reference/wheelhouse.md") if "--from" in each.code
+    )
     assert_shown(example.shown, done.stdout)
     different = hashes(old).items() ^ hashes(tmp_path / "out").items()
     assert different and all("jinja2-" in name for name, _ in different)
@@ -148,6 +141,8 @@ def test_a_source_for_the_mainframe_a_pipeline_and_the_application_go_in_and_sta
     (tool,) = out.glob("build-tools/pkgconfig-*.whl")
     assert f"{sha256(tool)}  {tool.name}" in (out / "build-tools/SHA256SUMS").read_text()
     listed = components(out)
+    assert listed["en-claims"]["purl"].startswith("pkg:pypi/en-claims@1.0")
+    assert listed["mainframe-probe"]["purl"].startswith("pkg:generic/")
     assert listed["pkgconfig"]["scope"] == "excluded"
     assert listed["psycopg2"]["properties"][0]["value"] == "left for the mainframe"
     assert "python3.11-devel gcc gcc-c++ libpq-devel make" in (out / "MAINFRAME.txt").read_text()

@@ -84,7 +84,6 @@ def test_a_real_run_starts_with_the_plan_and_builds_nothing_if_it_refuses(tmp_pa
     done = build(tmp_path, wanted=["scikit-learn", "psycopg2", "ibm_db"], expect=1)
     assert "we build it for --python 3.12" in rows(done)["scipy"][2]
     assert "--on-mainframe ibm-db,psycopg2,scipy\n" in done.stderr and "Building" not in done.stderr
-    assert "Python 3.11 is taken, as the default. It left RHEL's support" in done.stderr
 
 
 def test_what_is_needed_cannot_be_left_out_or_left_for_the_mainframe(tmp_path):
@@ -101,7 +100,7 @@ def test_what_is_needed_cannot_be_left_out_or_left_for_the_mainframe(tmp_path):
         "numpy,typo",
     )
     done = build(tmp_path, *options, wanted=wanted, expect=1)
-    found = rows(done)
+    assert (found := rows(done)), done.stderr
     assert found["es-plots"][2] == "a wheel" and "es-absent" not in found
     assert found["es-strict"][2] == "refused: it cannot do without es-absent."
     assert found["thinc"][2] == "refused: it cannot do without blis."

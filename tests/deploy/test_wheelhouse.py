@@ -15,7 +15,7 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from elftools.elf.elffile import ELFFile
 
-from support.builder import ROOT, WHEELHOUSE, sha256
+from support.builder import ROOT, WHEELHOUSE, components, sha256, tool
 
 WHEELS = sorted(WHEELHOUSE.glob("*.whl"))
 
@@ -111,6 +111,58 @@ def test_the_bill_of_materials_is_valid_and_complete():
     needs = {each["ref"]: each.get("dependsOn", []) for each in bom["dependencies"]}
     assert by_name["thinc"]["bom-ref"] in needs[by_name["spacy"]["bom-ref"]]
     assert str(ROOT) not in text and str(Path.home()) not in text
+
+
+def test_scanners_can_find_each_library_that_is_linked_or_vendored():
+    listed = components(WHEELHOUSE)
+    inside = {
+        (name, each["name"]): each for name in listed for each in listed[name].get("components", [])
+    }
+    assert all(each["purl"] for each in inside.values())
+    assert inside["setuptools", "wheel"]["purl"].startswith("pkg:pypi/wheel@")
+    assert inside["pydantic-core", "pyo3"]["purl"].startswith("pkg:cargo/pyo3@")
+
+    said = on_s390x("""
+        import ctypes, numpy, srsly.cloudpickle
+        (path,) = {line.split()[-1] for line in open("/proc/self/maps") if "blas" in line}
+        ask = ctypes.CDLL(path).scipy_openblas_get_config64_
+        ask.restype = ctypes.c_char_p
+        print(srsly.cloudpickle.__version__, ask().decode())
+    """)
+    openblas, libcxx = inside["numpy", "OpenBLAS"], inside["spacy", "llvm-libcxx"]
+    assert said.startswith(
+        f"{inside['srsly', 'cloudpickle']['version']} OpenBLAS {openblas['version']}"
+    )
+    assert f":openblas:{openblas['version']}:" in openblas["cpe"]
+    (header,) = tool("..").glob("lib/*/site-packages/ziglang/lib/libcxx/include/__config")
+    number = "{}{:02}{:02}".format(*map(int, libcxx["version"].split(".")))
+    assert f"define _LIBCPP_VERSION {number}\n" in header.read_text()
+
+
+def test_each_wheel_that_we_built_says_how():
+    facts = {
+        name: {each["name"].partition(":")[2]: each["value"] for each in component["properties"]}
+        for name, component in components(WHEELHOUSE).items()
+    }
+    built = [each for each in facts.values() if each["origin"] == "built from source"]
+    assert len(built) > 8
+    for each in built:
+        assert each.keys() >= {"source-sha256", "compiler", "flags", "patches", "build-tools"}
+    assert "-D__BIG_ENDIAN__=1" in facts["srsly"]["flags"]
+    with zipfile.ZipFile(next(WHEELHOUSE.glob("thinc-*.whl"))) as wheel:
+        module = wheel.read(next(name for name in wheel.namelist() if name.endswith(".so")))
+    version = re.search(rb"clang version ([\d.]+)", module)[1].decode()
+    assert facts["thinc"]["compiler"].startswith(f"Clang {version},")
+
+
+def test_no_wheel_says_where_or_when_we_built_it():
+    built = [each for each in WHEELS if each.name.endswith("-manylinux_2_28_s390x.whl")]
+    assert len(built) > 8
+    for path in built:
+        with zipfile.ZipFile(path) as wheel:
+            assert {each.date_time[0] for each in wheel.infolist()} == {1980}
+            cache = os.environ["ENDIAN_SAFE_CACHE"].encode()
+            assert not [name for name in wheel.namelist() if cache in wheel.read(name)]
 
 
 def test_each_wheel_and_bundled_library_has_its_licence():

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import shlex
 import shutil
@@ -103,8 +104,9 @@ def test_200_requests_from_four_threads_get_x86s_bits(folder, program, writable)
         assert tuple(answers) == expected
         status = ask(f"{address}/status")
         assert status["ok"] and status["host"]["machine"] == "s390x"
-        with pytest.raises(urllib.error.HTTPError, match="422"):
-            ask(f"{address}/entities", text="a" * 100_001)
+        for bad in ("a" * 100_001, "half a \ud83d", math.nan, [math.inf], {"\udc00": 1}, None):
+            with pytest.raises(urllib.error.HTTPError, match="422"):
+                ask(f"{address}/entities", text=bad)
 
         (request,) = (each for each in PAGE if each.code.startswith("curl"))
         command = shlex.split(request.code.replace("localhost:8000", address))

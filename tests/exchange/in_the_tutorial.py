@@ -10,7 +10,6 @@ FROM_THE_CACHE = {
     "python -m spacy download en_core_web_sm": (
         'cp -r "$PIPELINES"/en_core_web_sm* .venv/lib/python3*/site-packages'
     ),
-    "~/.cache/thinc-endian-safe": "$ENDIAN_SAFE_CACHE",
 }
 
 

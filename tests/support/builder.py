@@ -1,11 +1,16 @@
 """Runs the wheelhouse builder as a user does, and makes packages to give it."""
 
 import hashlib
+import json
 import os
 import re
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
+
+from cyclonedx.schema import SchemaVersion
+from cyclonedx.validation.json import JsonStrictValidator
 
 ROOT = Path(__file__).resolve().parents[2]
 WHEELHOUSE = Path(os.environ["WHEELHOUSE"])
@@ -16,15 +21,21 @@ def sha256(path):
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def build(folder, *arguments, wanted=(), expect=0):
-    """Into `out`. `wanted` become the lines of a file of requirements."""
-    command = [ROOT / "deploy/build-wheelhouse", "out", *arguments]
+def tool(name):
+    """The builder's own pip or uv."""
+    return Path(os.environ["ENDIAN_SAFE_CACHE"], "wheelhouse/tools/bin", name)
+
+
+def build(folder, *arguments, wanted=(), expect=0, into="out"):
+    """`wanted` become the lines of a file of requirements."""
+    command = [ROOT / "deploy/build-wheelhouse", into, *arguments]
     if wanted:
         # As Windows PowerShell saves it.
         (folder / "mine.txt").write_text("\n".join(map(str, wanted)), "utf-16", newline="\r\n")
         command += ["-r", "mine.txt"]
     before = set(folder.rglob("*"))
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    env = {"PYTHON": sys.executable, **os.environ}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == expect and "Traceback" not in done.stderr, done.stderr
     if expect or "--plan" in arguments:
         written = set(folder.rglob("*")) - before
@@ -44,6 +55,12 @@ def rows(done):
     return {row[0]: tuple(row[1:]) for row in cells if len(row) == 4}
 
 
+def components(folder):
+    text = (folder / "sbom.cdx.json").read_text("utf8")
+    assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
+    return {each["name"]: each for each in json.loads(text)["components"]}
+
+
 def source(folder, name, build_needs="", code=""):
     (folder / name).mkdir()
     (folder / name / "pyproject.toml").write_text(f"""
@@ -60,11 +77,13 @@ def source(folder, name, build_needs="", code=""):
     return f"./{name}"
 
 
-def wheel(folder, name, version, *needs, tag="py3-none-any", code=""):
+def wheel(folder, name, version, *needs, tag="py3-none-any", code="", record=None):
     folder.mkdir(exist_ok=True)
     path, info = folder / f"{name}-{version}-{tag}.whl", f"{name}-{version}.dist-info"
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(f"{name}.py", code)
+        if record:
+            archive.writestr(f"{name}_data/answers.record", record)
         archive.writestr(f"{info}/METADATA", metadata(name, version, *needs))
         archive.writestr(
             f"{info}/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n"

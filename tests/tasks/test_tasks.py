@@ -117,6 +117,6 @@ def test_the_manual_names_real_tasks_and_scripts():
 
 def test_the_manual_gives_the_builder_real_options():
     known = re.findall(r"--?[\w-]+", run("deploy/build-wheelhouse", "--help")[1])
-    lines = re.findall(r"^deploy/build-wheelhouse.*", MANUAL, re.M)
+    lines = re.findall(r"^\S*deploy/build-wheelhouse.*", MANUAL, re.M)
     options = {word for line in lines for word in shlex.split(line) if word.startswith("-")}
     assert options and options <= set(known)
