@@ -4,13 +4,14 @@ That code is no public interface, so requirements.txt pins pip, and no other mod
 """
 
 import functools
+import html
 import logging
 import os
 import re
 import shutil
 import ssl
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -52,6 +53,7 @@ class _Pip:
         self.session = self.command._build_session(self.options)
         self.finder = self.command._build_package_finder(self.options, self.session)
         self.addresses: list[str] = []  # All that may hold a password.
+        self.has_extra_indexes = False
 
 
 _pip = functools.cache(_Pip)
@@ -102,6 +104,7 @@ def set_up_uv(project: Path | None, projects_indexes: Iterable[dict[str, Any]] =
             os.environ.pop(name, None)
         os.environ.update(UV_DEFAULT_INDEX=default, UV_NO_CONFIG="1")
     if extras:
+        pip.has_extra_indexes = True
         os.environ["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # As pip, which searches them all.
     # Not on a command line, where other users could read a password.
     _extend("UV_EXTRA_INDEX_URL", " ", extras)
@@ -190,18 +193,37 @@ def holds_a_password(data: bytes) -> bool:
     return any(each.encode(form) in data for each in passwords() for form in forms)
 
 
+def are_pooled() -> bool:
+    """Whether pip would pool a release's files from several indexes. uv takes one index's."""
+    return _pip().has_extra_indexes
+
+
 def files_of(name: str, version: str, python: str) -> list[tuple[str, str | None]]:
     """The address and SHA-256 of each source, and of each wheel that fits s390x."""
+    return [
+        (each.url_without_fragment, each.hash if each.hash_name == "sha256" else None)
+        for each in _links(name, version, python)
+    ]
+
+
+def page_of(versions: Mapping[str, str], python: str) -> str:
+    """The same for several releases, as a page for `--find-links`."""
+    return "\n".join(
+        f'<a href="{html.escape(each.url)}" '
+        f'data-requires-python="{html.escape(each.requires_python or "")}"></a>'
+        for name, version in versions.items()
+        for each in _links(name, version, python)
+    )
+
+
+@functools.cache
+def _links(name: str, version: str, python: str) -> list[Link]:
     pip, numbers = _pip(), tuple(map(int, python.split(".")))
     abis = [f"cp{python.replace('.', '')}"]
     target = TargetPython(platforms=PLATFORMS, py_version_info=numbers, abis=abis)
     finder = pip.command._build_package_finder(pip.options, pip.session, target, True)
     candidates = finder.find_all_candidates(name)
-    links = (each.link for each in candidates if Version(str(each.version)) == Version(version))
-    return [
-        (each.url_without_fragment, each.hash if each.hash_name == "sha256" else None)
-        for each in links
-    ]
+    return [each.link for each in candidates if Version(str(each.version)) == Version(version)]
 
 
 def download(address: str, path: Path) -> None:

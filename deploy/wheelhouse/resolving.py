@@ -1,5 +1,6 @@
 """Has uv choose versions for one Python on s390x, and finds the files of each that fit."""
 
+import contextlib
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import tomli
 
-from . import locks, pythons, sources
+from . import indexes, locks, pythons, sources
 from .common import PROJECT, TOOLS, BuildError, rank_of_file, run
 from .recipes import recipe_for
 from .sources import Package
@@ -64,13 +65,32 @@ def resolve(
             path.write_text("\n".join(lines), "utf8")
         asked: list[str | Path] = [wanted, *files, "--constraints", limits, "--excludes", unwanted]
         asked += [*options, f"--python-platform={platform}", f"--no-sources-package={PROJECT}"]
-        # uv keeps the versions that it finds in its output file. Only that format says who
-        # needs what, and only the lock names the files.
-        _write_pins(pins, preferred or {})
-        plainly = "--annotate", "--annotation-style=split", "--no-generate-hashes"
-        explained = _compile(python, [*asked, *plainly, "--output-file", pins])
+        explained = _explained(python, asked, preferred or {}, Path(name))
         _write_pins(pins, pins_in(explained))  # Folders and addresses pin themselves.
         return _releases(python, [*asked, "--constraints", pins], explained)
+
+
+def _explained(
+    python: str, asked: list[str | Path], preferred: Mapping[str, str], folder: Path
+) -> str:
+    """As requirements. Only that format says who needs what, and only a lock names the files."""
+    output, page = folder / "output.txt", folder / "files.html"
+
+    def attempt(*more: str | Path) -> str:
+        _write_pins(output, preferred)  # uv keeps the versions that it finds there.
+        plainly = "--annotate", "--annotation-style=split", "--no-generate-hashes"
+        return _compile(python, [*asked, *plainly, "--output-file", output, *more])
+
+    if not indexes.are_pooled():
+        return attempt()
+    # uv gives up a preferred version if the first index that has it has only x86's files.
+    lost = preferred
+    with contextlib.suppress(BuildError):
+        taken = pins_in(explained := attempt())
+        if not (lost := {n: v for n, v in preferred.items() if taken.get(n, v) != v}):
+            return explained
+    page.write_text(indexes.page_of(lost, python), "utf8")
+    return attempt("--find-links", page)
 
 
 def newest_wheel(python: str, requirement: str) -> Package:
@@ -109,6 +129,9 @@ def _releases(python: str, arguments: list[str | Path], explained: str) -> Stack
         needed_by = frozenset(each for each in origins if each in entries and each != name)
         named_in = (each.removeprefix("-r ") for each in origins if each.startswith("-r "))
         wheel, source = best_files(entry.files, python)
+        if not (wheel or entry.is_direct or entry.revision) and indexes.are_pooled():
+            found = indexes.files_of(name, entry.version, python)
+            wheel, _ = best_files([Package(name, entry.version, *each) for each in found], python)
         stack[name] = Release(
             name,
             entry.version,

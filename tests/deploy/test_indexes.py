@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from support.builder import WHEELHOUSE, build, refusal, rows, tool, wheel
+from support.builder import WHEELHOUSE, build, refusal, rows, sdist, sha256, tool, wheel
 from support.index import PASSWORD, served, under_a_companys_authority
 
 KEPT = "--from", WHEELHOUSE
@@ -102,3 +102,19 @@ def test_a_package_that_would_carry_the_password_is_refused(tmp_path, pip_conf):
         leaky = wheel(tmp_path / "dist", "es_leaky", "1.0", code=f"INDEX = {address!r}")
         message = refusal(tmp_path, *KEPT, "--no-trial", wanted=[leaky])
     assert "would hold the password of an index" in message and PASSWORD not in message
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_the_files_of_a_release_are_pooled_from_all_indexes(tmp_path, pip_conf, is_locked):
+    main, extra, (kept,) = tmp_path / "main", tmp_path / "extra", WHEELHOUSE.glob("cymem-*")
+    tested = kept.name.split("-")[1]
+    wheel(extra, "cymem", tested, tag="py3-none-manylinux_2_28_x86_64")
+    wheel(main, "cymem", f"{tested}.1")
+    sdist(extra, "es_fast", "1.0")
+    fast = wheel(main, "es_fast", "1.0", tag="py3-none-manylinux_2_28_s390x")
+    pins = [f"cymem=={tested} --hash=sha256:{sha256(kept)}"]
+    pins += [f"es_fast==1.0 --hash=sha256:{sha256(fast)}"]
+    with served(WHEELHOUSE, main) as first, served(extra) as second:
+        pip_conf.write_text(f"[global]\nindex-url = {first}\nextra-index-url = {second}")
+        found = rows(build(tmp_path, *KEPT, "--plan", wanted=pins if is_locked else ["es_fast"]))
+    assert (found["cymem"][0], found["es-fast"][2]) == (tested, "a wheel")
