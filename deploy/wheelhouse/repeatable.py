@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import tarfile
 import tempfile
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from .common import TOOLS, cache, run
 NOWHERE = "/nonexistent"  # What a wheel says in place of a folder of the build machine.
 _1980 = 315532800  # The earliest time that a zip file can hold.
 ENVIRONMENT = {"SOURCE_DATE_EPOCH": str(_1980), "PYTHONHASHSEED": "0"}
+_CYTHONS_COMMENT = re.compile(rb"/\* BEGIN: Cython Metadata.*?END: Cython Metadata \*/", re.DOTALL)
 
 
 def repack_wheel(wheel: Path, folder: Path, edit: Callable[[Path], None]) -> None:
@@ -27,7 +29,9 @@ def repack_wheel(wheel: Path, folder: Path, edit: Callable[[Path], None]) -> Non
 
 
 def forget_folders(top: Path, work: Path) -> None:
-    """NumPy and SciPy keep a description of their build in a module."""
+    """NumPy and SciPy describe their build in a module, and Cython in a comment of its C."""
+    for path in (*top.rglob("*.c"), *top.rglob("*.cpp")):
+        path.write_bytes(_CYTHONS_COMMENT.sub(b"", path.read_bytes()))
     for path in top.rglob("__config__.py"):
         text = path.read_bytes()
         for folder in (work, cache()):

@@ -1,6 +1,7 @@
 """Has uv choose versions for one Python on s390x, and finds the files of each that fit."""
 
 import contextlib
+import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -60,10 +61,13 @@ def resolve(
 ) -> Stack:
     """The `preferred` versions are taken wherever the requirements allow them."""
     with tempfile.TemporaryDirectory() as name:
-        wanted, limits, unwanted, pins = (Path(name, f"{number}.txt") for number in range(4))
-        for path, lines in ((wanted, requirements), (limits, constraints), (unwanted, left_out)):
-            path.write_text("\n".join(lines), "utf8")
-        asked: list[str | Path] = [wanted, *files, "--constraints", limits, "--excludes", unwanted]
+        wanted, pins = Path(name, "wanted.txt"), Path(name, "pins.txt")
+        wanted.write_text("\n".join(requirements), "utf8")
+        asked: list[str | Path] = [wanted, *files]
+        for option, lines in ("constraints", constraints), ("excludes", left_out):
+            if text := "\n".join(lines):  # uv warns of an empty file.
+                Path(name, f"{option}.txt").write_text(text, "utf8")
+                asked += [f"--{option}", Path(name, f"{option}.txt")]
         asked += [*options, f"--python-platform={platform}", f"--no-sources-package={PROJECT}"]
         explained = _explained(python, asked, preferred or {}, Path(name))
         _write_pins(pins, pins_in(explained))  # Folders and addresses pin themselves.
@@ -76,10 +80,10 @@ def _explained(
     """As requirements. Only that format says who needs what, and only a lock names the files."""
     output, page = folder / "output.txt", folder / "files.html"
 
-    def attempt(*more: str | Path) -> str:
+    def attempt(**variables: str) -> str:
         _write_pins(output, preferred)  # uv keeps the versions that it finds there.
         plainly = "--annotate", "--annotation-style=split", "--no-generate-hashes"
-        return _compile(python, [*asked, *plainly, "--output-file", output, *more])
+        return _compile(python, [*asked, *plainly, "--output-file", output], **variables)
 
     if not indexes.are_pooled():
         return attempt()
@@ -90,7 +94,8 @@ def _explained(
         if not (lost := {n: v for n, v in preferred.items() if taken.get(n, v) != v}):
             return explained
     page.write_text(indexes.page_of(lost, python), "utf8")
-    return attempt("--find-links", page)
+    places = filter(None, [os.environ.get("UV_FIND_LINKS"), page.as_uri()])
+    return attempt(UV_FIND_LINKS=",".join(places))  # The option would replace the user's.
 
 
 def newest_wheel(python: str, requirement: str) -> Package:
@@ -108,12 +113,11 @@ def _write_pins(path: Path, pins: Mapping[str, str]) -> None:
     path.write_text("".join(f"{name}=={version}\n" for name, version in pins.items()))
 
 
-def _compile(python: str, arguments: list[str | Path]) -> str:
+def _compile(python: str, arguments: list[str | Path], **variables: str) -> str:
     command: list[str | Path] = [TOOLS / "uv", "pip", "compile", "--python", pythons.find(python)]
     command += ["--python-version", python, "--no-universal", "--no-progress", "--color=never"]
-    return run(
-        [*command, *arguments], f"the requirements cannot be met for Python {python} on s390x"
-    )
+    failure = f"the requirements cannot be met for Python {python} on s390x"
+    return run([*command, *arguments], failure, env=variables)
 
 
 def _releases(python: str, arguments: list[str | Path], explained: str) -> Stack:

@@ -113,7 +113,7 @@ def _read_lines(wanted: Wanted, path: Path, lines: list[Line]) -> None:
 
 def _taken_apart(text: str, file: Path) -> _Asked:
     try:
-        if not re.match(r"[\w.-]+\s*(\[.*?\])?\s*($|[<>=!~(;@])", text) or _is_archive(text):
+        if not re.match(r"\w[\w.-]*\s*(\[.*?\])?\s*($|[<>=!~(;@])", text) or _is_archive(text):
             place, _, marker = (each.strip() for each in text.partition(";"))
             place, extras = re.findall(r"(.*?)(\[[\w\s,.-]*\])?$", place)[0]
             return _direct("", extras, place, Marker(marker) if marker else None, file)

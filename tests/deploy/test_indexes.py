@@ -84,7 +84,10 @@ def test_a_password_and_a_companys_certificate_serve_build_tools_too(tmp_path, p
         (app / "requirements.txt").write_text(wanted[0], "utf-16")
         (app / "service.py").touch()
         assert "certificate" in (unknown := refusal(tmp_path, *KEPT, wanted=wanted))
-        pip_conf.write_text(f"[global]\ncert = {private / 'ca.pem'}")
+        (tmp_path / ".config/pip").mkdir(
+            parents=True
+        )  # The user's, since /etc/pip.conf may name one.
+        (tmp_path / ".config/pip/pip.conf").write_text(f"[global]\ncert = {private / 'ca.pem'}")
         mistyped = refusal(tmp_path, *KEPT, wanted=[f"--indx-url {address}"])
         done = build(tmp_path, *KEPT, "--no-trial", "--app", app, wanted=wanted)
 

@@ -36,7 +36,8 @@ def build(folder, *arguments, wanted=(), expect=0, into="out"):
     before = set(folder.rglob("*"))
     env = {"PYTHON": sys.executable, **os.environ}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
-    assert done.returncode == expect and "Traceback" not in done.stderr, done.stderr
+    # Another program's traceback is indented.
+    assert done.returncode == expect and "\nTraceback" not in f"\n{done.stderr}", done.stderr
     if expect or "--plan" in arguments:
         written = set(folder.rglob("*")) - before
         assert {

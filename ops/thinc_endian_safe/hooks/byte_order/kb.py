@@ -41,7 +41,7 @@ def _read_contents(original: Original, self: Any, file_path: Path) -> Any:
         return original(self, file_path)
     with memory.file(kb.swapped(data, layout)) as native:
         del data, layout
-        return original(self, native)
+        return original(self, _sure_to_open(native))
 
 
 def _is_big(self: Any, file_path: Path) -> bool:
@@ -64,7 +64,7 @@ def _known_contents(order: str) -> bytes:
 
 def _sure_to_open(path: Path) -> Path:
     """spaCy's reader crashes if it has no descriptor, or if a signal's handler raises first."""
-    path.read_bytes()
+    path.open("rb").close()
     without_python = staticmethod(partial(bytes, bytes(path)))
     return type("Path", (type(path),), {"__bytes__": without_python})(path)
 
