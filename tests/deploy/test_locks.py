@@ -95,7 +95,7 @@ def test_a_lock_for_x86_alone_gets_a_remedy_and_no_source_runs_unchecked(tmp_pat
     index = tmp_path / "index"
     on_x86 = wheel(index, "es_fast", "1.0", tag="py3-none-manylinux_2_28_x86_64")
     wheel(index, "es_fast", "1.0", tag="py3-none-manylinux_2_28_s390x")
-    sdist(index, "es_source", "1.0")
+    sdist(index, "es_source", "1.0", "es_absent (>=1.5.*)")  # As old packages spell it.
     sdist(index, "es_replaced", "1.0")
     pins = [f"es_{name}==1.0 --hash=sha256:{sha256(on_x86)}" for name in ("fast", "replaced")]
     pins += [f"es_source==1.0 --hash=sha256:{sha256(index / 'es_source-1.0.zip')}", "es_claims"]

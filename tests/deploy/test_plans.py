@@ -88,7 +88,7 @@ def test_a_real_run_starts_with_the_plan_and_builds_nothing_if_it_refuses(tmp_pa
 
 def test_what_is_needed_cannot_be_left_out_or_left_for_the_mainframe(tmp_path):
     wheel(tmp_path / "index", "es_plots", "1.0", "es_absent; extra == 'more'")
-    wheel(tmp_path / "index", "es_strict", "1.0", "es_absent (>=1.5.*)")
+    wheel(tmp_path / "index", "es_strict", "1.0", "es_absent (>=1.5)")
     wanted = "--find-links index", "es_plots[more]", "es_strict", "safetensors==0.4.5"
     options = (
         "--plan",
