@@ -82,7 +82,7 @@ def test_only_what_the_file_holds_is_compared_and_the_rest_is_listed(ruled, docs
     file = saved(docs, tmp_path / "a.spacy", ["ENT_IOB", "ENT_TYPE", "SENT_START"])
     report = endian_safe("verify", ruled, file, "--json")
     assert report["predictions"]["compared"] == ["tokens", "sentences", "entities"]
-    assert "hold no tags, lemmas, heads, span groups, cats" in " ".join(report["caveats"])
+    assert "hold no tags, lemmas, heads, span groups or cats" in " ".join(report["caveats"])
     bare = saved(map(spacy.load(ruled).make_doc, [docs[0].text]), tmp_path / "b.spacy")
     assert endian_safe("verify", ruled, bare, "--json")["predictions"]["compared"] == ["tokens"]
     split = saved([spacy.tokens.Doc(docs[0].vocab, ["O", "mar"], [False, False])], file)

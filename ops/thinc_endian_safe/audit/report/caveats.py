@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..model.keys import Run, VerifyReport
-from .wording import count
+from .wording import count, listed
 
 _SHOWN_NAMES = 8
 _MISSING_STATES = ("skipped", "changed", "failed")
@@ -21,7 +21,7 @@ def of(report: VerifyReport) -> Iterator[str]:
     if unstable := [f"{e['field']} from {e['component']}" for e in report["unstable_fields"]]:
         yield f"These do not repeat on the recording host: {_some(unstable)}."
     if report["predictions"] and (lacking := report["predictions"]["lacking"]):
-        yield f"The predictions hold no {', '.join(lacking)}, so those were not compared."
+        yield f"The predictions hold no {listed(lacking, 'or')}, so those were not compared."
     if report["record"] and (format := report["record"]["format"]) < 3:
         yield f"A record of format {format} lacks the parsers' scores, code and some user data."
     elif unscored := report["unscored_components"]:

@@ -10,6 +10,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(names: list[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def host(facts: Host) -> str:
     kernel = f" ({facts['kernel']})" if facts.get("kernel") else ""
     machine = facts["machine"] + (" (emulated)" if facts.get("emulated") else "")
@@ -90,7 +94,10 @@ def headline(report: VerifyReport) -> str:
 def findings(report: VerifyReport) -> Iterator[tuple[str, str]]:
     yield "Labels", _labels(report)
     if predictions := report["predictions"]:
-        yield "Compared", f"The {', '.join(predictions['compared'])}. A DocBin holds no tensors."
+        yield (
+            "Compared",
+            f"The {listed(predictions['compared'], 'and')}. A DocBin holds no tensors.",
+        )
     if report["bits"]:
         yield from _numbers(report, report["bits"])
         yield "Files", _files(report)
