@@ -34,8 +34,9 @@ def forget_folders(top: Path, work: Path) -> None:
         path.write_bytes(_CYTHONS_COMMENT.sub(b"", path.read_bytes()))
     for path in top.rglob("__config__.py"):
         text = path.read_bytes()
-        for folder in (work, cache()):
-            text = text.replace(os.fsencode(folder), NOWHERE.encode())
+        for folder in map(os.fsencode, (work, cache())):
+            for spelling in folder, folder.replace(b" ", rb"\ "):  # The second is pkg-config's.
+                text = text.replace(spelling, NOWHERE.encode())
         path.write_bytes(text)
 
 
