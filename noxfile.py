@@ -383,7 +383,7 @@ def fixtures(kind: str = "answers", *families: str) -> None:
 
 @task("release")
 def benchmark(*arguments: str) -> None:
-    """Times a benchmark, or counts its instructions: [--s390x] [NAME [ARGUMENT...]]"""
+    """Times a benchmark, or counts its instructions: [--s390x] NAME [ARGUMENT...]"""
     benchmarking.measure(*arguments)
 
 

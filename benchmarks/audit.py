@@ -10,8 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measure import cost, in_process, print_table, verdict
-from pipeline import SENTENCES
+from measure import SENTENCES, cost, in_process, print_table, verdict
 
 DOCUMENTS, REPEATS = 10_000, 5
 PIPELINE = "en_core_web_sm"

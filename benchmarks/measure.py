@@ -13,6 +13,21 @@ from unittest import mock
 
 # Set under emulation, where time would say nothing about the real machine.
 COUNTING = "INSTRUCTION_COUNTS" in os.environ
+PARAGRAPHS = Path(__file__).with_name("texts.txt").read_text("utf8").splitlines()
+SENTENCES = [text for paragraph in PARAGRAPHS for text in re.split(r"(?<=\.) ", paragraph)]
+
+
+def load(pipeline):
+    import spacy
+
+    nlp = spacy.load(pipeline)
+    # Stock spaCy cannot run on a big-endian host until someone swaps its weights.
+    nlp.vocab.vectors.data = nlp.vocab.vectors.data.astype("=f4", copy=False)
+    for _, component in nlp.pipeline:
+        for node in component.model.walk() if getattr(component, "model", None) else ():
+            for name in filter(node.has_param, node.param_names):
+                node.set_param(name, node.get_param(name).astype("=f4", copy=False))
+    return nlp
 
 
 def meter():
@@ -49,18 +64,13 @@ def avx2_blis():
     return {"LD_PRELOAD": os.environ["AVX2_BLIS"]} if "AVX2_BLIS" in os.environ else {}
 
 
-def stock_peers():
-    """Arguments for `in_process`, by the name of each stock spaCy that this host can run."""
-    peers = {"Stock, from our wheels" if COUNTING else "Stock": {"mode": "off"}}
-    if avx2_blis():
-        peers["Stock, BLIS forced to AVX2"] = {"mode": "off", **avx2_blis()}
+def stock_peer():
+    """The name of the stock spaCy to compare with, and its arguments for `in_process`."""
     if "STOCK_SITE" in os.environ:
-        peers["Stock, as pip builds it"] = {
-            "mode": "off",
-            "first_on_path": [os.environ["STOCK_SITE"]],
-            "QEMU_SET_ENV": f"LD_LIBRARY_PATH={os.environ['STOCK_ROOT']}/usr/lib/s390x-linux-gnu",
-        }
-    return peers
+        libraries = f"LD_LIBRARY_PATH={os.environ['STOCK_ROOT']}/usr/lib/s390x-linux-gnu"
+        built = {"first_on_path": [os.environ["STOCK_SITE"]], "QEMU_SET_ENV": libraries}
+        return "Stock, as pip builds it", {"mode": "off", **built}
+    return "Stock, from our wheels" if COUNTING else "Stock", {"mode": "off", **avx2_blis()}
 
 
 def at_fma_peak(multiply_adds):

@@ -1,99 +1,97 @@
-"""`en_core_web_sm` with the backend, against stock spaCy in another process."""
+"""Pipelines against stock, on texts that they have not seen: TEXTS [PIPELINE...]
 
-import re
+TEXTS has a thousand sentences or more, one on each line. A pipeline is an official one, a folder,
+or spancat, textcat-accuracy or textcat-efficiency. The default is all of those three, and
+en_core_web_sm and en_core_web_md.
+"""
+
+import os
+import random
+import sys
 from functools import partial
 from pathlib import Path
 
-from measure import (
-    COUNTING,
-    cost,
-    in_process,
-    kernels_in_use,
-    peak_memory,
-    print_table,
-    stock_peers,
-    verdict,
-)
+from measure import COUNTING, cost, in_process, load, meter, print_table, stock_peer, verdict
 
-PARAGRAPHS = Path(__file__).with_name("texts.txt").read_text("utf8").splitlines()
-SENTENCES = [text for paragraph in PARAGRAPHS for text in re.split(r"(?<=\.) ", paragraph)]
-REPEATS = 1 if COUNTING else 5
+from thinc_endian_safe import _kernels
+from thinc_endian_safe.audit.running import timing
 
-
-def load():
-    import spacy
-
-    nlp = spacy.load("en_core_web_sm")
-    # Stock spaCy cannot run on a big-endian host until someone swaps its weights.
-    for _, component in nlp.pipeline:
-        for node in component.model.walk() if getattr(component, "model", None) else ():
-            for name in filter(node.has_param, node.param_names):
-                node.set_param(name, node.get_param(name).astype("=f4", copy=False))
-    return nlp
+# One at a time, and in a batch. On s390x they are those of pip's build over our instructions.
+S390X_GAINS = {
+    "en_core_web_sm": (20, 20),
+    "de_core_news_sm": (19.9, 20.2),
+    "spancat": (18.7, 18.8),
+}
+X86_GAINS = {
+    "en_core_web_sm": 4,
+    "en_core_web_md": 3.5,
+    "de_core_news_sm": 3.2,
+    "spancat": 2.7,
+    "textcat-accuracy": 2.5,
+    "textcat-efficiency": 1,
+}
+# How many sentences warm the pipeline, and how many each measurement has. Emulation is slow, so
+# there the others warm only the tokenizer.
+WARMING, MEASURED = (40, 24) if COUNTING else (300, 230)
+TURNS = 1 if COUNTING else 4
 
 
-def cost_per_word(nlp, texts, function):
-    words = sum(map(len, nlp.pipe(texts)))  # This pass also fills the caches.
-    return min(cost(function) for _ in range(REPEATS)) / words
+def per_word(nlp, texts, in_batches):
+    words, spent = map(sum, zip(*timing.costs(nlp, texts, in_batches, meter)))
+    return spent / words
 
 
-def with_pipe():
-    nlp, texts = load(), PARAGRAPHS * (1 if COUNTING else 50)
-    return cost_per_word(nlp, texts, lambda: list(nlp.pipe(texts))), peak_memory()
+def by_component(nlp, texts):
+    docs = []
+    costs = {"tokenizer": cost(lambda: docs.extend(map(nlp.make_doc, texts)))}
+    costs |= {name: cost(partial(list, map(each, docs))) for name, each in nlp.pipeline}
+    return {name: each / sum(map(len, docs)) for name, each in costs.items()}
 
 
-def one_at_a_time():
-    nlp, texts = load(), SENTENCES[:4] if COUNTING else SENTENCES * 5
-    return cost_per_word(nlp, texts, lambda: list(map(nlp, texts))), peak_memory()
+def measure(pipeline, lines, with_components):
+    nlp = load(pipeline)
+    alone, batched, profiled = (lines[n * MEASURED :][:MEASURED] for n in range(3))
+    others = lines[3 * MEASURED :]
+    if COUNTING:
+        list(map(nlp.make_doc, others[WARMING:][:800]))
+    per_word(nlp, others[:WARMING], False)
+    costs = per_word(nlp, alone, False), per_word(nlp, batched, True)
+    return costs, by_component(nlp, profiled) if with_components else {}
 
 
-def training_step(component):
-    from spacy.training import Example
-    from spacy.util import fix_random_seed
-
-    nlp, texts = load(), PARAGRAPHS[:2] if COUNTING else PARAGRAPHS * 4
-    examples = [Example(nlp.make_doc(doc.text), doc) for doc in nlp.pipe(texts)]
-    fix_random_seed(0)  # The parser draws the length at which it cuts its examples.
-    # Merely disabled, another listener would keep tok2vec from its backward pass.
-    for name in set(nlp.component_names) - {"tok2vec", component}:
-        nlp.remove_pipe(name)
-    step = partial(nlp.update, examples, drop=0.1, sgd=nlp.resume_training())
-    return cost_per_word(nlp, texts, step), peak_memory()
+def targets_of(name):
+    if COUNTING:
+        return S390X_GAINS.get(name) if "STOCK_SITE" in os.environ else None
+    gain = X86_GAINS.get(name, 0)
+    is_narrow = gain > 2 and _kernels.current_kernel() != "avx512"
+    return [gain * (0.8 if is_narrow else 1)] * 2 if gain else None
 
 
-# Title, function, and the least speed-up wanted in instructions on s390x and in time.
-WORKLOADS = [
-    ("`nlp.pipe`", with_pipe, 8, 1.1),
-    ("One sentence at a time", one_at_a_time, None, 1.2),
-    ("Training step, tagger", partial(training_step, "tagger"), 5, 1),
-    ("Training step, parser", partial(training_step, "parser"), 5, 1),
-]
-
-
-def main():
-    peers = {"Ours": {"mode": "on"}, **stock_peers()}
-    unit = "million instructions per word" if COUNTING else "words per second"
-    rows = [[f"en_core_web_sm, {unit}", *peers, "Against the best"]]
-    targets = []
-    for title, function, instruction_target, time_target in WORKLOADS:
-        turns = range(1 if COUNTING else 3)
-        runs = [[in_process(function, **peer) for peer in peers.values()] for _ in turns]
-        costs, peaks = zip(*map(min, zip(*runs)))
-        gain, target = min(costs[1:]) / costs[0], instruction_target if COUNTING else time_target
-        shown = [f"{each / 1e6:.2f}" if COUNTING else f"{1 / each:,.0f}" for each in costs]
-        rows.append([title, *shown, f"{gain:.2f}x"])
-        if target:
-            targets.append(f"{title}, at least {target}x: {verdict(gain >= target)}")
-        if function is with_pipe and not COUNTING:
-            share = peaks[0] / min(peaks[1:])
-            shown = [f"{peak / 2**20:.0f} MiB" for peak in peaks]
-            rows.append(["Its peak memory", *shown, f"{share:.0%}"])
-            targets.append(f"Peak memory, at most 105%: {verdict(share <= 1.05)}")
+def main(path, *pipelines):
+    lines = list(dict.fromkeys(filter(None, Path(path).read_text("utf-8-sig").splitlines())))
+    if len(lines) < (least := WARMING + 3 * MEASURED):
+        sys.exit(f"{path} has {len(lines)} different lines, and {least} are needed")
+    random.Random(0).shuffle(lines)  # A corpus is often in order of genre.
+    stock, options = stock_peer()
+    unit, scale = ("Thousand instructions", 1e-3) if COUNTING else ("Microseconds", 1e6)
+    rows, profiles = [[f"{unit} a word: one at a time, and in a batch", stock, "Ours", "Gain"]], []
+    for pipeline in pipelines:
+        run, name = (
+            partial(in_process, measure, pipeline, lines),
+            Path(pipeline).name.split("-3.")[0],
+        )
+        turns = [(run(False, **options), run(True, mode="on")) for _ in range(TURNS)]
+        theirs, ours = (list(map(min, zip(*(c for c, _ in peer)))) for peer in zip(*turns))
+        gains = [their / our for their, our in zip(theirs, ours)]
+        cells = [" and ".join(f"{c * scale:,.0f}" for c in each) for each in (theirs, ours)]
+        rows.append([name, *cells, " and ".join(f"{gain:.1f}" for gain in gains)])
+        parts = (f"{part} {each * scale:,.0f}" for part, each in turns[-1][1][1].items())
+        profiles.append(f"{name}, ours one at a time: {', '.join(parts)}")
+        for gain, target in zip(gains, targets_of(name) or ()):
+            profiles.append(f"  {gain:.2f}, at least {target:.1f}: {verdict(gain >= target)}")
     print_table(rows)
-    for name, peer in list(peers.items())[1:]:
-        print(f"{name}.", in_process(kernels_in_use, **peer))
-    print(*targets, sep="\n")
+    print(*profiles, sep="\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -3,8 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from measure import in_process, peak_memory, print_table
-from pipeline import SENTENCES
+from measure import SENTENCES, in_process, peak_memory, print_table
 
 
 def peak_of(*arguments):

@@ -6,8 +6,17 @@ import subprocess
 import sys
 from functools import partial
 
-from measure import COUNTING, at_fma_peak, cost, in_process, peak_memory, print_table, verdict
-from pipeline import PARAGRAPHS, SENTENCES
+from measure import (
+    COUNTING,
+    PARAGRAPHS,
+    SENTENCES,
+    at_fma_peak,
+    cost,
+    in_process,
+    peak_memory,
+    print_table,
+    verdict,
+)
 
 SHORT = "The bank in Frankfurt sent forty thousand euros to the insurer late on Monday morning."
 # Twelve layers, each with four square matrices and two that are four times as large.

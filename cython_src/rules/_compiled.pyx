@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""The compiled half of a Matcher's index. In Python it would slow a small matcher by a third."""
+"""The compiled half of the rules. In Python, a Matcher's index would slow a small one by a third."""
 
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
@@ -7,3 +7,4 @@ from libc.stdint cimport int64_t, uint64_t
 include "costs.pxi"
 include "log.pxi"
 include "search.pxi"
+include "lists.pxi"

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import audit, check, files
+from . import audit, bench, check, files
 
 app = typer.Typer(
     help="Prove that spaCy and Thinc give the same answers in both byte orders.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (check.check, audit.record, audit.verify, files.inspect, files.convert):
+for command in (check.check, audit.record, audit.verify, bench.bench, files.inspect, files.convert):
     app.command()(command)
 
 

@@ -11,6 +11,17 @@ from ..disk.atomic import is_replaceable, replacing
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
 
 Pipeline = Annotated[str, typer.Argument(help="A spaCy pipeline's package name or folder.")]
+Texts = Annotated[
+    Path, typer.Argument(help="A file of texts, a folder of them, or - for standard input.")
+]
+TextFormat = Annotated[
+    str | None,
+    typer.Option("--format", help="text, jsonl, json, csv, tsv or spacy. Overrides the suffix."),
+]
+Column = Annotated[str | None, typer.Option(help="The column, or JSON key, that holds the texts.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="The texts' encoding, if not UTF-8, UTF-16 or UTF-32.")
+]
 Code = Annotated[
     list[Path] | None,
     typer.Option("--code", "-c", help="A Python file with custom components. Repeat for more."),
@@ -27,9 +38,7 @@ _DOCUMENTS_ON_SCREEN = 5
 
 def record(
     pipeline: Pipeline,
-    texts: Annotated[
-        Path, typer.Argument(help="A file of texts, a folder of them, or - for standard input.")
-    ],
+    texts: Texts,
     output: Annotated[Path, typer.Option("--output", "-o", help="The record to write.")],
     sample: Annotated[
         int, typer.Option(min=0, help="How many documents keep each layer's whole output.")
@@ -37,18 +46,9 @@ def record(
     digests: Annotated[
         bool, typer.Option("--digests", help="Outside the sample, keep only digests of tensors.")
     ] = False,
-    text_format: Annotated[
-        str | None,
-        typer.Option(
-            "--format", help="text, jsonl, json, csv, tsv or spacy. Overrides the suffix."
-        ),
-    ] = None,
-    column: Annotated[
-        str | None, typer.Option(help="The column, or the JSON key, that holds the texts.")
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(help="The texts' encoding, if not UTF-8, UTF-16 or UTF-32.")
-    ] = None,
+    text_format: TextFormat = None,
+    column: Column = None,
+    encoding: Encoding = None,
     extension: Annotated[
         list[str] | None,
         typer.Option(help="A getter extension to record too, such as Doc.risk. Repeat for more."),

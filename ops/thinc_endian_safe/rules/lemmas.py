@@ -1,16 +1,20 @@
 """The rule lemmatizer's loop, without asking anew at each word what its tags already decide.
 
-spaCy remembers the words that it has put through its rules, and we read that cache. For the rest
-we remember only which tags mark a base form, so no word is kept here.
+spaCy remembers the words that it has put through its rules, and we read that cache. A new word goes
+through spaCy's own code, which then finds it in a set and not by searching a list.
 """
 
 import contextlib
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections import UserList
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain, takewhile
 from operator import ne
 from typing import Any
+
+from ..patching.functions import Overlay
+from ._compiled import hold_the_same_objects
 
 _MOST_TAGS = 4096
 _TABLES = "lemma_index", "lemma_exc", "lemma_rules"
@@ -19,11 +23,54 @@ _TABLES = "lemma_index", "lemma_exc", "lemma_rules"
 _Ways = dict[tuple[int, int], Callable[[str], str] | None]
 # With each lemmatizer's ways goes all that they depend on.
 _known: "weakref.WeakKeyDictionary[Any, tuple[Any, _Ways]]" = weakref.WeakKeyDictionary()
+# Each lemmatizer's lists of words, by part of speech.
+_lists: "weakref.WeakKeyDictionary[Any, dict[str, _WordList]]" = weakref.WeakKeyDictionary()
 
 
-def lemmatize(lemmatizer: Any, doc: Any) -> None:
-    """For a lemmatizer whose `is_base_form` reads only a token's tags."""
-    ways, cache = _ways_of(lemmatizer), lemmatizer.cache
+class _WordList(UserList[Any]):
+    """Users edit the list in place, so each search first checks that the set is still its own."""
+
+    _indexed: tuple[list[Any], Collection[Any]] = [], ()  # A copy of the list, and its set.
+
+    def __contains__(self, word: object) -> bool:
+        copy, members = self._indexed
+        if not hold_the_same_objects(self.data, copy):
+            copy = self.data.copy()
+            members = frozenset(copy) if set(map(type, copy)) <= {str} else copy
+            self._indexed = copy, members
+        return word in members
+
+
+def _with_quick_index(lemmatizer: Any) -> Callable[[Any], list[str]]:
+    """Its method `lemmatize`, which sees our lists in place of those in the index."""
+    lookups, lists = lemmatizer.lookups, _lists.setdefault(lemmatizer, {})
+
+    def words_of(table: Any, name: str, *default: Any) -> Any:
+        if type(words := table.get(name, *default)) is not list:
+            return words
+        known = lists.setdefault(name, _WordList())
+        known.data = words
+        return known
+
+    def get_table(name: str, *default: Any) -> Any:
+        table = lookups.get_table(name, *default)
+        return Overlay(table, get=partial(words_of, table)) if name == "lemma_index" else table
+
+    quick = Overlay(lemmatizer, lookups=Overlay(lookups, get_table=get_table))
+    return partial(lemmatizer.lemmatize.__func__, quick)
+
+
+def lemmatize_each(lemmatizer: Any, doc: Any) -> None:
+    """For any of spaCy's languages that has rules."""
+    forms_of = _with_quick_index(lemmatizer)
+    for token in doc:
+        if lemmatizer.overwrite or not token.lemma:
+            token.lemma_ = forms_of(token)[0]
+
+
+def lemmatize_by_tags(lemmatizer: Any, doc: Any) -> None:
+    """For spaCy's basic rules, with an `is_base_form` that reads only a token's tags."""
+    ways, cache, forms_of = _ways_of(lemmatizer), lemmatizer.cache, _with_quick_index(lemmatizer)
     rows = doc.to_array(["ORTH", "POS", "MORPH", "LEMMA"]).tolist()
     for token, (word, part_of_speech, morphology, lemma) in zip(doc, rows):
         if lemma and not lemmatizer.overwrite:
@@ -35,7 +82,7 @@ def lemmatize(lemmatizer: Any, doc: Any) -> None:
             way = ways[part_of_speech, morphology]
         except KeyError:
             way = ways[part_of_speech, morphology] = _way_for(lemmatizer, token)
-        token.lemma_ = way(token.text) if way else lemmatizer.lemmatize(token)[0]
+        token.lemma_ = way(token.text) if way else forms_of(token)[0]
 
 
 def _ways_of(lemmatizer: Any) -> _Ways:

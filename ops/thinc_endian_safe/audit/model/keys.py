@@ -151,3 +151,39 @@ class VerifyReport(Report):
     caveats: list[str]
     not_compared: list[str]
     notes: list[str]
+
+
+class BenchRun(TypedDict):
+    workers: int
+    words_per_second: float
+    texts_per_second: float
+    p50_ms: float
+    p95_ms: float
+    p99_ms: float
+    cpu_seconds_per_1000_texts: float
+    bytes_per_worker: int
+
+
+class Sizing(TypedDict):
+    rate: float
+    workers: int
+    cpus: int
+    bytes: int
+    utilisation: float
+    measured_workers: int
+
+
+class BenchReport(Report):
+    pipeline: str
+    host: Host
+    cpus: int
+    backend_ran: bool
+    warming_texts: int
+    measured_texts: int
+    repeated_texts: int
+    words_per_text: float
+    startup_seconds: float
+    loaded_bytes: int
+    batched_words_per_second: float
+    runs: list[BenchRun]
+    sizing: Sizing | None

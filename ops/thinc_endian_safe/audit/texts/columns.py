@@ -2,8 +2,10 @@
 
 import reprlib
 from collections.abc import Sequence
+from contextvars import ContextVar
 
 DEFAULT = "text"
+are_hidden = ContextVar("are_hidden", default=False)  # A first row may be a text.
 _ABRIDGED = reprlib.Repr()
 _ABRIDGED.maxlist = _ABRIDGED.maxstring = 40
 
@@ -16,4 +18,4 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
 
 
 def listed(names: Sequence[str]) -> str:
-    return _ABRIDGED.repr(list(names))[1:-1] or "none"
+    return "[not shown]" if are_hidden.get() else _ABRIDGED.repr(list(names))[1:-1] or "none"

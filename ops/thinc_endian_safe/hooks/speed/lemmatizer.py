@@ -21,17 +21,21 @@ def _home(method: Any) -> str:
 def _call(original: Original, lemmatizer: Any, doc: Any) -> Any:
     method: Any = is_spacys_own(lemmatizer) and is_spacys_own(doc) and lemmatizer.lemmatize
     if not (
-        _home(method) == _BASE
+        _home(method).startswith("spacy.")
         and method.__name__ == "rule_lemmatize"
-        and lemmatizer is getattr(method, "__self__", lemmatizer)
-        and _home(lemmatizer.is_base_form) in (_BASE, "spacy.lang.en.lemmatizer")
+        and getattr(method, "__self__", False) is lemmatizer
+        and not method.__closure__  # With super(), it would need the lemmatizer itself.
         and lemmatizer._validated
         and getattr(doc, "vocab", None) is lemmatizer.vocab
         and doc.doc is doc  # Not a Span.
     ):
         return original(lemmatizer, doc)
+    reads_tags = _home(lemmatizer.is_base_form) in (_BASE, "spacy.lang.en.lemmatizer")
     try:
-        lemmas.lemmatize(lemmatizer, doc)
+        if _home(method) == _BASE and reads_tags:
+            lemmas.lemmatize_by_tags(lemmatizer, doc)
+        else:
+            lemmas.lemmatize_each(lemmatizer, doc)
     except Exception as error:
         lemmatizer.get_error_handler()(lemmatizer.name, lemmatizer, [doc], error)
         return None
@@ -65,7 +69,10 @@ def _lemmas() -> Any:
     from spacy.vocab import Vocab
 
     lemmatizer, lookups = EnglishLemmatizer(Vocab(), None, mode="rule"), Lookups()
-    lookups.add_table("lemma_rules", {"noun": [["s", ""]], "verb": [["s", "e"]], "adj": []})
+    lookups.add_table(
+        "lemma_rules", {"noun": [["s", ""]], "verb": [["s", "e"], ["s", ""]], "adj": []}
+    )
+    lookups.add_table("lemma_index", {"noun": ["oat"], "verb": ["oate", "bu"]})
     lemmatizer.initialize(lookups=lookups)
     tags = [
         (name, morphology)
@@ -85,7 +92,7 @@ def _lemmas() -> Any:
 HOOK = Hook(
     "lemmatizer",
     SPEED,
-    "the rule lemmatizer is quick with known words, and forgets those of a memory zone",
+    "the rule lemmatizer is quick with new and known words, and forgets those of a memory zone",
     [
         Part(_BASE, [redirect("Lemmatizer.__call__", _call)], "lemmatizing", sample=_lemmas),
         Part("spacy.language", [_wrap_memory_zone]),

@@ -1,0 +1,146 @@
+"""`endian-safe bench`."""
+
+import gc
+import math
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from time import perf_counter, process_time
+from typing import Any, NamedTuple
+
+import numpy
+
+from ..check import host
+from ..patching.attempts import with_value
+from . import Progress
+from .model.job import Job
+from .model.keys import BenchReport, BenchRun, Sizing
+from .running import loading, timing
+from .texts import Text, columns
+from .workers import forks
+
+UTILISATION = 0.7  # Nearer to all of the time, requests queue and latency soars.
+
+
+class _Measured(NamedTuple):
+    """In one worker."""
+
+    costs: list[timing.Cost]
+    cpu_seconds: float
+    added_bytes: int
+
+
+def bench(
+    job: Job, texts: Iterable[Text], limit: int, rate: float | None, progress: Progress
+) -> BenchReport:
+    if rate is not None and not 0 < rate < 1e9:
+        raise ValueError("--rate must be above zero, and below a thousand million")
+    start = perf_counter()
+    nlp, _ = loading.load(job.pipeline, job.code)
+    startup_seconds, loaded_bytes = perf_counter() - start, _memory("Rss")
+    distinct = with_value(columns.are_hidden, True, _distinct, texts, limit, nlp.max_length)
+    warming, measured = timing.split(distinct, limit)
+
+    plans = list(dict.fromkeys([(1, True), (1, False), (job.workers, False)]))
+    runs = []
+    for number, (workers, in_batches) in enumerate(plans):
+        work = partial(_work, nlp, warming, measured, in_batches)
+        told = partial(lambda done, share: progress((done + share) / len(plans)), number)
+        runs.append(_summed_up(forks.results_of(work, workers, told)))
+    batched, *runs = runs
+    facts, cpus = host.describe(), len(os.sched_getaffinity(0))
+    # Workers that had no CPU of their own would overstate what a text costs.
+    basis = [run for run in runs if run["workers"] <= cpus][-1]
+    return {
+        "ok": True,
+        "pipeline": job.pipeline,
+        "host": facts,
+        "cpus": cpus,
+        "backend_ran": facts["backend"] == "endian_safe",
+        "warming_texts": len(warming),
+        "measured_texts": len(measured),
+        "repeated_texts": len(warming) + len(measured) - len(distinct),
+        "words_per_text": batched["words_per_second"] / batched["texts_per_second"],
+        "startup_seconds": startup_seconds,
+        "loaded_bytes": loaded_bytes,
+        "batched_words_per_second": batched["words_per_second"],
+        "runs": runs,
+        "sizing": sizing(rate, basis, loaded_bytes) if rate and not facts["emulated"] else None,
+    }
+
+
+def sizing(rate: float, run: BenchRun, loaded_bytes: int) -> Sizing:
+    workers = math.ceil(rate * run["workers"] / run["texts_per_second"] / UTILISATION)
+    return {
+        "rate": rate,
+        "workers": workers,
+        "cpus": math.ceil(rate * run["cpu_seconds_per_1000_texts"] / 1000 / UTILISATION),
+        "bytes": loaded_bytes + workers * run["bytes_per_worker"],
+        "utilisation": UTILISATION,
+        "measured_workers": run["workers"],
+    }
+
+
+def _distinct(texts: Iterable[Text], limit: int, max_length: int) -> list[Text]:
+    found: dict[str, Text] = {}
+    for each in texts:
+        if len(each.text) > max_length:
+            raise ValueError(f"{each.place} is longer than the pipeline's max_length, {max_length}")
+        found.setdefault(each.text, each)
+        if len(found) == limit:
+            break
+    if not any(found):
+        raise ValueError("there are no texts to measure")
+    return list(found.values())
+
+
+def _work(
+    nlp: Any,
+    warming: list[Text],
+    measured: list[Text],
+    in_batches: bool,
+    meet: Callable[[], None],
+    progress: Progress,
+) -> _Measured | ValueError:
+    """Each worker starts from a process that has seen no text, so all can take the same ones."""
+    costs: list[timing.Cost] = []
+    texts = warming + measured
+    try:
+        for part in warming, measured:
+            if part is measured:
+                meet()
+            start = process_time()
+            for cost in timing.costs(nlp, [each.text for each in part], in_batches):
+                costs.append(cost)
+                progress(len(costs) / len(texts))
+    except (Exception, SystemExit) as error:
+        place = texts[min(len(costs), len(texts) - 1)].place
+        return ValueError(
+            f"the pipeline raised {type(error).__name__} {'at or after' if in_batches else 'at'} "
+            f"{place}. Its message may quote the text, so run `endian-safe record` to see it."
+        )
+    cpu_seconds = process_time() - start
+    gc.collect()  # Sooner or later a server does, and that copies pages which it had shared.
+    return _Measured(costs[len(warming) :], cpu_seconds, _memory("Private_Dirty"))
+
+
+def _summed_up(workers: list[_Measured]) -> BenchRun:
+    words, seconds = numpy.array([each.costs for each in workers]).transpose(2, 0, 1)
+    p50, p95, p99 = (1000 * numpy.percentile(seconds, [50, 95, 99])).tolist()
+    return {
+        "workers": len(workers),
+        "words_per_second": float(words.sum() / seconds.sum(axis=1).mean()),
+        "texts_per_second": float(seconds.size / seconds.sum(axis=1).mean()),
+        "p50_ms": p50,
+        "p95_ms": p95,
+        "p99_ms": p99,
+        "cpu_seconds_per_1000_texts": 1000 * sum(w.cpu_seconds for w in workers) / seconds.size,
+        "bytes_per_worker": max(each.added_bytes for each in workers),
+    }
+
+
+def _memory(field: str) -> int:
+    text = Path("/proc/self/smaps_rollup").read_text()
+    return 1024 * int(re.findall(rf"^{field}: +(\d+)", text, re.MULTILINE)[0])
