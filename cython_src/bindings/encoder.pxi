@@ -103,6 +103,16 @@ cdef size rows_within(size reach, int64_t *spans, size count, size total, int64_
     return listed
 
 
+cdef void fill_unlisted_rows(float *y, size width, int64_t *rows, size count) noexcept:
+    """With the last row that is listed."""
+    cdef size row = 0, i
+    for i in range(count):
+        while row < rows[i]:
+            memcpy(y + row * width, y + rows[count - 1] * width, width * sizeof(float))
+            row += 1
+        row += 1
+
+
 def encode_windows(sequences, size pad, list layers):
     """Each sequence after X += layer(seq2col(X, reach)), for each reach and layer in turn.
 
@@ -140,12 +150,23 @@ def encode_windows(sequences, size pad, list layers):
     for i, source in enumerate(sources):
         memcpy(x.floats() + spans[2 * i] * width, source.floats(), source.view.len)
 
-    args.rows, args.x_rows, args.x_width = <int64_t *>rows.view.buf, total, width
+    cdef int64_t *listed = <int64_t *>rows.view.buf
+    cdef bint has_blanks
+    args.rows, args.x_rows, args.x_width = listed, total, width
     for i in range(len(layers)):
         args.layer, args.x, args.out = layer[i], x.floats(), y.floats()
         args.reach = layer[i].inputs // width // 2
         reach_left -= args.reach
-        args.row_count = rows_within(reach_left, spans, count, total, <int64_t *>rows.view.buf)
+        # At first, rows that see only padding all give the same. The last row stands for them.
+        has_blanks = i == 0 and args.reach < min(pad, reach_left)
+        args.row_count = rows_within(
+            args.reach if has_blanks else reach_left, spans, count, total, listed
+        )
+        if has_blanks:
+            listed[args.row_count] = total - 1
+            args.row_count += 1
         run_layer(&args)
+        if has_blanks:
+            fill_unlisted_rows(y.floats(), width, listed, args.row_count)
         x, y = y, x
     return [x.array[spans[2 * i] : spans[2 * i + 1]] for i in range(count)]

@@ -23,7 +23,10 @@ cdef sparse_pass(
 def sparse_linear(features, W, b, size buckets, bint v1_indexing):
     """scores[row] = b + the sum of value * W[bucket], over two buckets for each key"""
     cdef Array bias = readable(b, FLOAT32, "b", 1)
-    cdef Array scores = hold(numpy.zeros((len(features[2]), bias.dim(0)), FLOAT32) + bias.array)
+    cdef Array scores = allocate((len(features[2]), bias.dim(0)))
+    cdef size i
+    for i in range(scores.count()):
+        scores.floats()[i] = <float>0 + bias.floats()[i % bias.dim(0)]  # -0 becomes 0, as in Thinc.
     sparse_pass(features, buckets, v1_indexing, False, readable(W, FLOAT32, "W"), scores)
     return scores.array
 

@@ -27,6 +27,7 @@ def pipeline(language="en"):
     lookups.add_table("lemma_rules", {"noun": [["s", ""]], "adj": [["ger", ""]], "adv": []})
     lookups.add_table("lemma_exc", {"noun": {"geese": ["goose"]}, "verb": {"ran": ["run"]}})
     lookups.add_table("lemma_index", {"noun": ["oat"]})
+    lookups.add_table("lemma_lookup", {"is": "be"})
     nlp.add_pipe("lemmatizer", config={"mode": "rule"}).initialize(lookups=lookups)
     return nlp, nlp.get_pipe("lemmatizer")
 
@@ -60,7 +61,7 @@ def random_story(language, seed):
     return told, sorted(nlp.vocab.strings)
 
 
-@pytest.mark.parametrize("language", ["en", "xx"])
+@pytest.mark.parametrize("language", ["en", "xx", "ca", "el", "fr", "mk", "nl"])
 def test_any_story_ends_as_with_stock(activate, language):
     ours = [random_story(language, seed) for seed in range(4)]
     activate(skip="lemmatizer")
@@ -83,6 +84,43 @@ def test_a_users_own_method_is_asked_for_each_word(name, method, expected):
     nouns(nlp, "bus")
     setattr(lemmatizer, name, method)
     assert nouns(nlp, "Oats", "geese") == expected
+
+
+EDITS = [
+    ("pass", "dose"),
+    ("words.append('dos')", "dos"),
+    ("words[-1] = 'other'", "dose"),
+    ("words[5000] = 'dos'", "dos"),
+    ("words.reverse()", "dos"),
+    ("words[:] = [word.upper() for word in words]", "dose"),
+    ("words += [['not a word'], 'dos']", "dos"),
+    ("words.clear()", "dose"),
+    ("index['noun'] = ['dos']", "dos"),
+    ("index['noun'] = {'dose'}", "dose"),
+]
+
+
+@pytest.mark.parametrize("skip", ["", "lemmatizer"], ids=["ours", "stock"])
+def test_an_index_that_is_edited_after_use_gives_stocks_lemmas(activate, skip):
+    activate(skip=skip)
+    nlp, lemmatizer = pipeline()
+    lemmatizer.lookups.get_table("lemma_rules")["noun"] = [["s", ""], ["es", ""]]
+    index = lemmatizer.lookups.get_table("lemma_index")
+    words = index["noun"] = [f"word{number}" for number in range(10_000)]
+    for edit, lemma in EDITS:
+        exec(edit, {"words": words, "index": index})
+        lemmatizer.cache.clear()
+        assert nouns(nlp, "doses") == [lemma], edit
+
+
+@has_zones
+def test_the_index_is_read_once_however_many_zones_there_are():
+    (nlp, lemmatizer), sets = pipeline(), []
+    for _ in range(3):
+        with nlp.memory_zone():
+            assert nouns(nlp, "oats") == ["oat"]
+        sets.append(lemmas._lists[lemmatizer]["noun"].members)
+    assert sets[0] == {"oat"} and sets[0] is sets[-1] and not lemmatizer.cache
 
 
 def test_an_error_goes_to_the_components_handler():

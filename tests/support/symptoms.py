@@ -256,6 +256,19 @@ def rulers(folder):
 
 
 @symptom
+def spans(folder):
+    """Stock looks at every candidate in Python."""
+    nlp = spacy.blank("en")
+    (spancat := nlp.add_pipe("spancat")).add_label("A")
+    candidates = spancat.suggester([doc := nlp.make_doc("a b c d e")])
+    scores = numpy.eye(len(candidates.data), 1, -4, "f")
+    choose = spancat._make_span_group_multilabel
+    with mock.patch.object(spancat, choose.__name__, wraps=choose) as chosen:
+        spancat.set_annotations([doc], (candidates, scores))
+    assert [each.text for each in doc.spans["sc"]] == ["e"] and len(chosen.call_args[0][1]) == 2
+
+
+@symptom
 def model_ids(folder):
     before = thinc.Model.global_id
     uncounted(thinc.Linear)

@@ -61,8 +61,8 @@ class EndianSafeOps(CoercingOps):
             _on_first_use()
 
     def asarray(self, data: Any, dtype: DTypeLike | None = None) -> Array:
-        if dtype is None and type(data) is numpy.ndarray:
-            return to_native(data)
+        if type(data) in (numpy.ndarray, list):
+            return to_native(numpy.asarray(data, dtype))
         return to_native(super().asarray(data, dtype))
 
     def gemm(

@@ -16,6 +16,6 @@ HOOKS = (
     *_hooks(".arithmetic", "pickled_ops selection cpu_ops layer_norm sparse_linear"),
     *_hooks(".arithmetic", "layer_sums component_sums similarity ranking"),
     *_hooks(".arithmetic", "transformers without_pytorch"),
-    *_hooks(".speed", "parser_loop fused_layers matcher lemmatizer rulers"),
+    *_hooks(".speed", "parser_loop fused_layers matcher lemmatizer rulers spans"),
     *_hooks("", "parser_labels early_proofs"),  # Last, so that their wrappers are the outer ones.
 )

@@ -58,9 +58,10 @@ def _tables(node: Any) -> list[tuple[Any, int, int]] | None:
         kinds, steps = in_sequence([branch])
         if kinds != ["array_getitem", "hashembed"] or not steps[1].has_param("E"):
             return None
-        match steps[0].attrs["index"], steps[1].attrs["seed"]:
-            case tuple((slice(start=0, stop=None, step=None), int(column))), int(seed):
-                tables.append((steps[1].get_param("E"), column, seed))
-            case _:
-                return None
+        index, seed = steps[0].attrs["index"], steps[1].attrs["seed"]
+        if type(index) is not tuple or [*map(type, (*index, seed))] != [slice, int, int]:
+            return None
+        if index[0] != slice(0, None):
+            return None
+        tables.append((steps[1].get_param("E"), index[1], seed))
     return tables

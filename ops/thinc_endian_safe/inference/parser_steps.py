@@ -6,7 +6,7 @@ per word, only to look for an exception. With the GIL held, each of those is a c
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,8 +29,6 @@ def can_run(parser: Any) -> bool:
 
 def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     """The final state of each document."""
-    from spacy.ml.parser_model import ParserStepModel
-
     parser._ensure_labels_are_added(docs)
     _kernels.set_dropout_rate(parser.model, drop)  # Prediction ignores it, but files hold it.
     states = parser.moves.init_batch(docs)
@@ -45,7 +43,7 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     log = _ScoreLog(states, advance) if tell and not attempts.current.get() else None
     _kernels.parse(
         [state for state in states if not state.is_final()],
-        partial(ParserStepModel.get_token_ids, step),
+        partial(_spacys().step_model.get_token_ids, step),
         log.advance if log else advance,
         features,
         lower.get_param("b"),
@@ -59,13 +57,20 @@ def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:
     return states
 
 
-def _advancing(parser: Any) -> Callable[[Any, Any], Any]:
+@cache  # An import statement would cost each text as much as a few steps.
+def _spacys() -> SimpleNamespace:
+    from spacy.ml.parser_model import ParserStepModel
     from spacy.pipeline._parser_internals.ner import BiluoPushDown
     from spacy.pipeline.transition_parser import Parser
 
-    advance = partial(Parser.transition_states, parser)  # Stock never calls an override to predict.
+    return SimpleNamespace(step_model=ParserStepModel, ner_moves=BiluoPushDown, parser=Parser)
+
+
+def _advancing(parser: Any) -> Callable[[Any, Any], Any]:
+    # Stock never calls an override to predict.
+    advance = partial(_spacys().parser.transition_states, parser)
     moves = parser.moves
-    for number in reversed(range(moves.n_moves)) if type(moves) is BiluoPushDown else ():
+    for number in reversed(range(moves.n_moves)) if type(moves) is _spacys().ner_moves else ():
         if moves.get_class_name(number) == "O":
             return partial(_kernels.advance_entities, advance, moves.apply_transition, number)
     return advance

@@ -6,8 +6,7 @@ through spaCy's own code, which then finds it in a set and not by searching a li
 
 import contextlib
 import weakref
-from collections import UserList
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, takewhile
 from operator import ne
@@ -27,36 +26,49 @@ _known: "weakref.WeakKeyDictionary[Any, tuple[Any, _Ways]]" = weakref.WeakKeyDic
 _lists: "weakref.WeakKeyDictionary[Any, dict[str, _WordList]]" = weakref.WeakKeyDictionary()
 
 
-class _WordList(UserList[Any]):
-    """Users edit the list in place, so each search first checks that the set is still its own."""
+class _WordList(list[str]):
+    """A copy of one of the index's lists. It keeps the strings alive, and so their addresses."""
 
-    _indexed: tuple[list[Any], Collection[Any]] = [], ()  # A copy of the list, and its set.
+    def __init__(self, words: list[str]) -> None:
+        super().__init__(words)
+        is_plain = set(map(type, self)) <= {str}
+        self.members = frozenset(self) if is_plain else self.copy()
 
     def __contains__(self, word: object) -> bool:
-        copy, members = self._indexed
-        if not hold_the_same_objects(self.data, copy):
-            copy = self.data.copy()
-            members = frozenset(copy) if set(map(type, copy)) <= {str} else copy
-            self._indexed = copy, members
-        return word in members
+        return word in self.members
+
+
+class _Tables(Overlay):
+    """Stands in for the lookups, or for one of their tables."""
+
+    def __contains__(self, key: Any) -> bool:
+        return key in self._module
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._module[key]
+
+    def __len__(self) -> int:
+        return len(self._module)
 
 
 def _with_quick_index(lemmatizer: Any) -> Callable[[Any], list[str]]:
-    """Its method `lemmatize`, which sees our lists in place of those in the index."""
-    lookups, lists = lemmatizer.lookups, _lists.setdefault(lemmatizer, {})
+    """Its method `lemmatize` for one Doc, which sees our copies of the index's lists."""
+    lookups, lists, checked = lemmatizer.lookups, _lists.setdefault(lemmatizer, {}), set()
 
     def words_of(table: Any, name: str, *default: Any) -> Any:
         if type(words := table.get(name, *default)) is not list:
             return words
-        known = lists.setdefault(name, _WordList())
-        known.data = words
-        return known
+        # Users edit these lists in place, so a copy is checked anew for each Doc.
+        if name not in checked and not hold_the_same_objects(words, lists.get(name)):
+            lists[name] = _WordList(words)
+        checked.add(name)
+        return lists[name]
 
     def get_table(name: str, *default: Any) -> Any:
         table = lookups.get_table(name, *default)
-        return Overlay(table, get=partial(words_of, table)) if name == "lemma_index" else table
+        return _Tables(table, get=partial(words_of, table)) if name == "lemma_index" else table
 
-    quick = Overlay(lemmatizer, lookups=Overlay(lookups, get_table=get_table))
+    quick = Overlay(lemmatizer, lookups=_Tables(lookups, get_table=get_table))
     return partial(lemmatizer.lemmatize.__func__, quick)
 
 

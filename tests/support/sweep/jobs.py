@@ -9,6 +9,7 @@ import spacy
 import srsly
 from spacy.lookups import Lookups
 from spacy.tokens import Doc, DocBin
+from spacy.training import Example
 from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 
@@ -41,10 +42,13 @@ def _with_rules():
         strings=nlp.vocab.strings, data=cases.noise(2, 4), keys=["loans", "w7"]
     )
     lookups.add_table("lemma_rules", {"noun": [["s", ""]]})
+    lookups.add_table("lemma_index", {"noun": ["loan"]})
     nlp.add_pipe("attribute_ruler").add([[{"ORTH": "loans"}]], {"POS": "NOUN"})
     nlp.add_pipe("lemmatizer", config={"mode": "rule"}).initialize(lookups=lookups)
     patterns = [[{"ORTH": f"w{number}"}, {"ORTH": "!", "OP": "?"}] for number in range(40)]
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "W", "pattern": p} for p in patterns])
+    nlp.add_pipe("spancat", config={"threshold": 0, "suggester": {"sizes": [2]}}).add_label("S")
+    nlp.get_pipe("spancat").initialize(lambda: [Example.from_dict(nlp.make_doc("a b"), {})])
     return nlp
 
 
@@ -56,6 +60,7 @@ def predicting(folder):
         with with_rules.memory_zone():
             doc = with_rules("loans w7 ! " + "and " * 300)
             assert (doc[0].lemma_, [each.text for each in doc.ents]) == ("loan", ["w7 !"])
+            assert len(doc.spans["sc"]) == len(doc) - 1
             assert doc[:1].similarity(doc[0]) > 0.999
         assert doc.vocab.vectors.most_similar(cases.noise(2, 4))[1].tolist() == [[0], [1]]
 

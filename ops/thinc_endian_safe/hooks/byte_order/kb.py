@@ -63,7 +63,10 @@ def _known_contents(order: str) -> bytes:
 
 
 def _sure_to_open(path: Path) -> Path:
-    """spaCy's reader crashes if it has no descriptor, or if a signal's handler raises first."""
+    """With no descriptor to spare, spaCy's writer hides the cause and its reader crashes.
+
+    The reader also crashes if a signal's handler raises before the file is open.
+    """
     path.open("rb").close()
     without_python = staticmethod(partial(bytes, bytes(path)))
     return type("Path", (type(path),), {"__bytes__": without_python})(path)
@@ -94,7 +97,7 @@ def writes() -> bool:
     known.add_entity("a", 12, [0.5, -1.25])
     known.add_alias("b", ["a"], [0.75])
     with memory.file() as path:
-        known.write_contents(path)
+        known.write_contents(_sure_to_open(path))
         return path.read_bytes() == _known_contents("little")
 
 

@@ -23,7 +23,7 @@ def _call(original: Original, lemmatizer: Any, doc: Any) -> Any:
     if not (
         _home(method).startswith("spacy.")
         and method.__name__ == "rule_lemmatize"
-        and getattr(method, "__self__", False) is lemmatizer
+        and id(getattr(method, "__self__", None)) == id(lemmatizer)
         and not method.__closure__  # With super(), it would need the lemmatizer itself.
         and lemmatizer._validated
         and getattr(doc, "vocab", None) is lemmatizer.vocab
