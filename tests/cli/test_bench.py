@@ -83,6 +83,11 @@ def test_too_few_texts_are_repeated_and_it_says_so(bench, count, repeats):
     assert f"{repeats}, for want of texts" in endian_safe(*bench(numbered(count)))
 
 
+def test_fewer_are_taken_of_long_texts(bench):
+    report = endian_safe(*bench([f"{n:09} " * 10_001 for n in range(30)]), "--json")
+    assert [report[f"{kind}_texts"] for kind in ("warming", "measured", "repeated")] == [3, 7, 0]
+
+
 def test_the_sizing_follows_from_the_stated_assumptions():
     each = {"workers": 2, "texts_per_second": 200, "cpu_seconds_per_1000_texts": 5}
     size = benching.sizing(1000, each | {"bytes_per_worker": 50}, 300)

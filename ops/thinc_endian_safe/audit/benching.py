@@ -22,6 +22,8 @@ from .texts import Text, columns
 from .workers import forks
 
 UTILISATION = 0.7  # Nearer to all of the time, requests queue and latency soars.
+# Without --limit. Long texts would take hours, and a batch of them all the memory.
+_ENOUGH_TEXTS, _ENOUGH_CHARACTERS = 1200, 1_000_000
 
 
 class _Measured(NamedTuple):
@@ -33,15 +35,17 @@ class _Measured(NamedTuple):
 
 
 def bench(
-    job: Job, texts: Iterable[Text], limit: int, rate: float | None, progress: Progress
+    job: Job, texts: Iterable[Text], limit: int | None, rate: float | None, progress: Progress
 ) -> BenchReport:
     if rate is not None and not 0 < rate < 1e9:
         raise ValueError("--rate must be above zero, and below a thousand million")
     start = perf_counter()
     nlp, _ = loading.load(job.pipeline, job.code)
     startup_seconds, loaded_bytes = perf_counter() - start, _memory("Rss")
-    distinct = with_value(columns.are_hidden, True, _distinct, texts, limit, nlp.max_length)
-    warming, measured = timing.split(distinct, limit)
+    distinct, ran_out = with_value(
+        columns.are_hidden, True, _distinct, texts, limit, nlp.max_length
+    )
+    warming, measured = timing.split(distinct, may_repeat=ran_out)
 
     plans = list(dict.fromkeys([(1, True), (1, False), (job.workers, False)]))
     runs = []
@@ -83,17 +87,21 @@ def sizing(rate: float, run: BenchRun, loaded_bytes: int) -> Sizing:
     }
 
 
-def _distinct(texts: Iterable[Text], limit: int, max_length: int) -> list[Text]:
+def _distinct(texts: Iterable[Text], limit: int | None, max_length: int) -> tuple[list[Text], bool]:
+    """The first ones, and whether more were wanted."""
     found: dict[str, Text] = {}
+    characters = 0
     for each in texts:
         if len(each.text) > max_length:
             raise ValueError(f"{each.place} is longer than the pipeline's max_length, {max_length}")
-        found.setdefault(each.text, each)
-        if len(found) == limit:
-            break
-    if not any(found):
+        if found.setdefault(each.text, each) is each:
+            characters += len(each.text)
+        are_long = not limit and characters > _ENOUGH_CHARACTERS and len(found) > 1
+        if are_long or len(found) == (limit or _ENOUGH_TEXTS):
+            return list(found.values()), False
+    if not characters:
         raise ValueError("there are no texts to measure")
-    return list(found.values())
+    return list(found.values()), True
 
 
 def _work(

@@ -17,8 +17,9 @@ def bench(
         float | None, typer.Option(help="Size a service for so many requests a second.")
     ] = None,
     limit: Annotated[
-        int, typer.Option(min=2, help="How many texts to take. A quarter warm each worker.")
-    ] = 1200,
+        int | None,
+        typer.Option(min=2, help="How many texts to take: 1,200, or fewer if they are long."),
+    ] = None,
     text_format: TextFormat = None,
     column: Column = None,
     encoding: Encoding = None,

@@ -1,5 +1,6 @@
 """Times a pipeline on texts that it has not met before. The benchmarks measure in this way too."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from time import perf_counter
@@ -14,11 +15,11 @@ class Cost(NamedTuple):
     spent: float  # In the clock's unit.
 
 
-def split(texts: Sequence[_Text], limit: int) -> tuple[list[_Text], list[_Text]]:
-    """A quarter warms the process. If the rest are too few to measure, they are repeated."""
-    warming = -(-len(texts) // 4)
+def split(texts: Sequence[_Text], may_repeat: bool) -> tuple[list[_Text], list[_Text]]:
+    """A quarter warms the process, and the rest are to be measured."""
+    warming = math.ceil(len(texts) / 4)
     unseen = texts[warming:] or texts
-    count = max(len(unseen), min(LEAST_MEASURED, limit - warming))
+    count = max(len(unseen), LEAST_MEASURED if may_repeat else 0)
     return list(texts[:warming]), list(islice(cycle(unseen), count))
 
 
