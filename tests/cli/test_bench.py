@@ -89,19 +89,19 @@ def test_fewer_are_taken_of_long_texts(bench):
 
 
 def test_the_sizing_follows_from_the_stated_assumptions():
-    each = {"workers": 2, "texts_per_second": 200, "cpu_seconds_per_1000_texts": 5}
-    size = benching.sizing(1000, each | {"bytes_per_worker": 50}, 300)
+    each = {"workers": 2, "requests_per_second": 200, "cpu_seconds_per_1000_texts": 4}
+    size = benching.sizing(benching.Load(1000, 1), each | {"bytes_per_worker": 50}, 300)
     assert (size["workers"], size["cpus"], size["bytes"]) == (15, 8, 1050)
 
 
 @pytest.mark.parametrize("is_emulated", [None, True])
 def test_only_a_real_machine_is_sized(bench, monkeypatch, is_emulated):
     monkeypatch.setattr(host, "is_emulated", lambda *_: is_emulated)
-    words = *bench(numbered(8)), "--rate", 5000, "--limit", 8
+    words = *bench(numbered(8)), "--rate", 5000, "--overhead", 2, "--limit", 8
     printed, report = endian_safe(*words), endian_safe(*words, "--json")
     assert ("not IBM Z's" in printed.splitlines()[0]) == bool(is_emulated)
     assert ("For 5,000 requests a second" in printed) == (not is_emulated)
-    needed = math.ceil(5000 / 0.7 / report["runs"][0]["texts_per_second"])
+    needed = math.ceil(5000 * (1 / report["runs"][0]["texts_per_second"] + 0.002) / 0.7)
     assert report["sizing"] is None if is_emulated else report["sizing"]["workers"] == needed
 
 
@@ -123,6 +123,7 @@ def test_it_says_that_stock_ran_and_prints_no_text(bench):
         ([f'{{"{SECRET}": 1}}'], "a.jsonl", (), "has no key 'text'"),
         ([], "a.txt", (), "no texts"),
         (["a"], "a.txt", ("--rate", "nan"), "--rate must be above zero"),
+        (["a"], "a.txt", ("--overhead", "-1"), "--overhead must be from zero"),
     ],
 )
 def test_a_fault_is_named_and_no_text_is_shown(bench, texts, name, options, cause):

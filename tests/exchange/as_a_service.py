@@ -124,3 +124,10 @@ def test_it_does_not_start_without_its_protection_or_with_other_bits(folder, tmp
         start = "-m", "uvicorn", "service:app", "--port=0"
         done = hosts.s390x(*start, cwd=folder, expect=1, **setting)
         assert f"cannot promise x86's bits. {problem}" in done.stderr
+
+
+def test_bench_says_first_that_it_is_emulated_and_sizes_nothing(folder):
+    words = "bench", "en_core_web_sm", "texts.txt", "--limit=4", "--workers=2", "--rate=100"
+    printed = hosts.s390x("-m", "thinc_endian_safe", *words, cwd=folder).stdout
+    assert "not IBM Z's" in printed.splitlines()[0] and "It ran." in printed
+    assert "Latency p99" in printed and "For 100 requests" not in printed

@@ -51,11 +51,17 @@ def test_the_ci_runs_every_gate_task_once():
         ("-t release nighty -k z14", "nighty"),
         ("-s fixtures -- transformer", "'transformer' is not one of"),
         ("-s benchmark -- gem", "'gem' is not one of"),
+        ("-s benchmark -- pipeline", "name a file of texts"),
     ],
 )
 def test_an_unknown_argument_fails(words, culprit):
     code, printed = run("ci/nox", *words.split())
     assert code and culprit in printed and "Traceback" not in printed
+
+
+def test_asking_for_help_starts_no_benchmark():
+    code, printed = run("benchmarks/run", "--s390x", "pipeline", "--help")
+    assert not code and "TEXTS [PIPELINE...]" in printed and "Guest instructions" not in printed
 
 
 @pytest.mark.parametrize(

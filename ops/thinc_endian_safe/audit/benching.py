@@ -34,11 +34,20 @@ class _Measured(NamedTuple):
     added_bytes: int
 
 
+class Load(NamedTuple):
+    """What is asked of the service."""
+
+    rate: float | None  # Requests a second.
+    overhead_ms: float  # What the web server spends on each.
+
+
 def bench(
-    job: Job, texts: Iterable[Text], limit: int | None, rate: float | None, progress: Progress
+    job: Job, texts: Iterable[Text], limit: int | None, load: Load, progress: Progress
 ) -> BenchReport:
-    if rate is not None and not 0 < rate < 1e9:
+    if load.rate is not None and not 0 < load.rate < 1e9:
         raise ValueError("--rate must be above zero, and below a thousand million")
+    if not 0 <= load.overhead_ms < 1e6:
+        raise ValueError("--overhead must be from zero to a million milliseconds")
     start = perf_counter()
     nlp, _ = loading.load(job.pipeline, job.code)
     startup_seconds, loaded_bytes = perf_counter() - start, _memory("Rss")
@@ -52,7 +61,7 @@ def bench(
     for number, (workers, in_batches) in enumerate(plans):
         work = partial(_work, nlp, warming, measured, in_batches)
         told = partial(lambda done, share: progress((done + share) / len(plans)), number)
-        runs.append(_summed_up(forks.results_of(work, workers, told)))
+        runs.append(_summed_up(forks.results_of(work, workers, told), load))
     batched, *runs = runs
     facts, cpus = host.describe(), len(os.sched_getaffinity(0))
     # Workers that had no CPU of their own would overstate what a text costs.
@@ -70,17 +79,21 @@ def bench(
         "startup_seconds": startup_seconds,
         "loaded_bytes": loaded_bytes,
         "batched_words_per_second": batched["words_per_second"],
+        "overhead_ms": load.overhead_ms,
         "runs": runs,
-        "sizing": sizing(rate, basis, loaded_bytes) if rate and not facts["emulated"] else None,
+        "sizing": None if facts["emulated"] else sizing(load, basis, loaded_bytes),
     }
 
 
-def sizing(rate: float, run: BenchRun, loaded_bytes: int) -> Sizing:
-    workers = math.ceil(rate * run["workers"] / run["texts_per_second"] / UTILISATION)
+def sizing(load: Load, run: BenchRun, loaded_bytes: int) -> Sizing | None:
+    if not load.rate:
+        return None
+    workers = math.ceil(load.rate * run["workers"] / run["requests_per_second"] / UTILISATION)
+    cpu_ms = run["cpu_seconds_per_1000_texts"] + load.overhead_ms
     return {
-        "rate": rate,
+        "rate": load.rate,
         "workers": workers,
-        "cpus": math.ceil(rate * run["cpu_seconds_per_1000_texts"] / 1000 / UTILISATION),
+        "cpus": math.ceil(load.rate * cpu_ms / 1000 / UTILISATION),
         "bytes": loaded_bytes + workers * run["bytes_per_worker"],
         "utilisation": UTILISATION,
         "measured_workers": run["workers"],
@@ -134,13 +147,14 @@ def _work(
     return _Measured(costs[len(warming) :], cpu_seconds, _memory("Private_Dirty"))
 
 
-def _summed_up(workers: list[_Measured]) -> BenchRun:
+def _summed_up(workers: list[_Measured], load: Load) -> BenchRun:
     words, seconds = numpy.array([each.costs for each in workers]).transpose(2, 0, 1)
     p50, p95, p99 = (1000 * numpy.percentile(seconds, [50, 95, 99])).tolist()
     return {
         "workers": len(workers),
-        "words_per_second": float(words.sum() / seconds.sum(axis=1).mean()),
-        "texts_per_second": float(seconds.size / seconds.sum(axis=1).mean()),
+        "words_per_second": float(len(workers) * words.mean() / seconds.mean()),
+        "texts_per_second": float(len(workers) / seconds.mean()),
+        "requests_per_second": float(len(workers) / (seconds.mean() + load.overhead_ms / 1000)),
         "p50_ms": p50,
         "p95_ms": p95,
         "p99_ms": p99,

@@ -16,6 +16,9 @@ def bench(
     rate: Annotated[
         float | None, typer.Option(help="Size a service for so many requests a second.")
     ] = None,
+    overhead: Annotated[
+        float, typer.Option(metavar="MS", help="What your web server adds to each request.")
+    ] = 1.0,
     limit: Annotated[
         int | None,
         typer.Option(min=2, help="How many texts to take: 1,200, or fewer if they are long."),
@@ -28,11 +31,12 @@ def bench(
 ) -> None:
     """Measure a pipeline's speed and memory on texts that it has not seen, and size a service."""
     with bad_input_exits(as_json), progress_bar("Measuring") as progress:
-        from ..audit.benching import bench
+        from ..audit.benching import Load, bench
         from ..audit.texts import read_texts
 
         job = Job(pipeline, tuple(code or ()), workers=workers)
-        report = bench(job, read_texts(texts, encoding, column, text_format), limit, rate, progress)
+        documents = read_texts(texts, encoding, column, text_format)
+        report = bench(job, documents, limit, Load(rate, overhead), progress)
     finish(report, as_json, _show)
 
 

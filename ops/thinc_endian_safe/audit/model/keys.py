@@ -157,6 +157,7 @@ class BenchRun(TypedDict):
     workers: int
     words_per_second: float
     texts_per_second: float
+    requests_per_second: float
     p50_ms: float
     p95_ms: float
     p99_ms: float
@@ -185,5 +186,6 @@ class BenchReport(Report):
     startup_seconds: float
     loaded_bytes: int
     batched_words_per_second: float
+    overhead_ms: float
     runs: list[BenchRun]
     sizing: Sizing | None

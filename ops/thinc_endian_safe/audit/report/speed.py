@@ -9,6 +9,7 @@ _ROWS = {
     "workers": ("Workers", ","),
     "words_per_second": ("Words a second", ",.0f"),
     "texts_per_second": ("Texts a second", ",.1f"),
+    "requests_per_second": ("Requests a second", ",.1f"),
     "p50_ms": ("Latency p50, ms", ",.1f"),
     "p95_ms": ("Latency p95, ms", ",.1f"),
     "p99_ms": ("Latency p99, ms", ",.1f"),
@@ -37,6 +38,10 @@ def table(report: BenchReport) -> list[list[str]]:
 
 
 def notes(report: BenchReport) -> Iterator[str]:
+    yield (
+        f"A request is taken to cost one text and {report['overhead_ms']:g} ms in the web server. "
+        "That is assumed, not measured: change it with --overhead. The latencies are without it."
+    )
     if report["runs"][-1]["workers"] > report["cpus"]:
         yield "There were more workers than CPUs, so they waited for each other."
     if size := report["sizing"]:
@@ -45,10 +50,10 @@ def notes(report: BenchReport) -> Iterator[str]:
             f"{count(size['cpus'], 'CPU')} and {_mb(size['bytes'])}."
         )
         yield (
-            "That assumes one text like these in each request, CPUs like this host's, and workers "
+            "That assumes texts like these, CPUs like this host's, and workers "
             f"that are forked after loading and busy {size['utilisation']:.0%} of the time. Each "
             f"is taken to be as fast as in the run with {size['measured_workers']}. It leaves out "
-            "the web framework, peaks above that rate, and the vocabulary's later growth."
+            "peaks above that rate, and the vocabulary's later growth."
         )
 
 
