@@ -81,6 +81,7 @@ def test_each_worker_meets_each_text_once_and_the_figures_follow_from_them(bench
 @pytest.mark.parametrize("count, repeats", [(1, 100), (20, 85)])
 def test_too_few_texts_are_repeated_and_it_says_so(bench, count, repeats):
     assert f"{repeats}, for want of texts" in endian_safe(*bench(numbered(count)))
+    assert endian_safe(*bench(numbered(count)), "--limit", 30, "--json")["measured_texts"] < 30
 
 
 def test_fewer_are_taken_of_long_texts(bench):

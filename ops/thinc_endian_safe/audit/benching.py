@@ -54,7 +54,7 @@ def bench(
     distinct, ran_out = with_value(
         columns.are_hidden, True, _distinct, texts, limit, nlp.max_length
     )
-    warming, measured = timing.split(distinct, may_repeat=ran_out)
+    warming, measured = timing.split(distinct, may_repeat=ran_out and not limit)
 
     plans = list(dict.fromkeys([(1, True), (1, False), (job.workers, False)]))
     runs = []
