@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from . import indexes, resolving, sources
+from . import resolving, sources
 from .common import PROJECT, BuildError, holds, say
 from .locks import Entry, Lock
 from .resolving import Release, Stack
@@ -84,8 +84,7 @@ def _vouched_for(entry: Entry, python: str) -> list[Package]:
         if not entry.version:
             raise BuildError("it has hashes, or is among lines that do, but no == pins it.")
         # First, since a company's mirror is to be used in place of the lock's public addresses.
-        found = indexes.files_of(entry.name, entry.version, python)
-        files[:0] = (Package(entry.name, entry.version, *each) for each in found)
+        files[:0] = sources.in_the_indexes(entry.name, entry.version, python)
     elif files[0].is_local and not files[0].path.is_file():  # No lock has a folder's hash.
         return [sources.local(entry.name, entry.version, sources.fetch(files[0]))]
     usable = [each for each in files if any(resolving.best_files([each], python))]

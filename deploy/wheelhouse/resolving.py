@@ -134,8 +134,7 @@ def _releases(python: str, arguments: list[str | Path], explained: str) -> Stack
         named_in = (each.removeprefix("-r ") for each in origins if each.startswith("-r "))
         wheel, source = best_files(entry.files, python)
         if not (wheel or entry.is_direct or entry.revision) and indexes.are_pooled():
-            found = indexes.files_of(name, entry.version, python)
-            wheel, _ = best_files([Package(name, entry.version, *each) for each in found], python)
+            wheel, _ = best_files(sources.in_the_indexes(name, entry.version, python), python)
         stack[name] = Release(
             name,
             entry.version,

@@ -91,6 +91,10 @@ def own_files(folder: Path, *not_at_the_top: str) -> Iterator[Path]:
     return walk(folder, frozenset([folder.resolve()]))
 
 
+def in_the_indexes(name: str, version: str, python: str) -> list[Package]:
+    return [Package(name, version, *each) for each in indexes.files_of(name, version, python)]
+
+
 def fetch(package: Package) -> Path:
     """The folder, or the file after a check of its hash."""
 
