@@ -48,19 +48,6 @@ def gemm(x, y, out=None, bint trans1=False, bint trans2=False):
     return c.array if out is None else write_back(c, out)
 
 
-def affine(X, W, b):
-    """Y = X @ W.T + b, in float32"""
-    cdef Array bias = readable(b, FLOAT32, "b")
-    cdef Array y = hold(
-        gemm(readable(X, FLOAT32, "x").array, readable(W, FLOAT32, "y").array, None, False, True)
-    )
-    check_shape(bias.array, (y.dim(1),), "b")
-    cdef size row
-    for row in range(y.dim(0)):
-        kernels.axpy(y.dim(1), 1, bias.floats(), 1, y.floats() + row * y.dim(1), 1)
-    return y.array
-
-
 cdef void sgemm(
     bint trans_a, bint trans_b, int m, int n, int k, float alpha, const float *a, int lda,
     const float *b, int ldb, float beta, float *c, int ldc,

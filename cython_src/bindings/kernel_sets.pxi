@@ -2,6 +2,9 @@
 
 from . import settings
 
+ctypedef const float *input_floats
+ctypedef float *output_floats
+
 cdef extern from "kernels.h" nogil:
     ctypedef Py_ssize_t size "es_size"
 
@@ -9,32 +12,26 @@ cdef extern from "kernels.h" nogil:
         bint trans_a, trans_b
         size m, n, k
         float alpha, beta
-        const float *a
-        const float *b
-        float *c
+        input_floats a, b
+        output_floats c
         size lda, ldb, ldc
 
     ctypedef enum es_function:
         ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE,
-        ES_GELU, ES_GELU_TANH, ES_TANH, ES_INVERSE_ROOT
+        ES_GELU, ES_GELU_TANH, ES_TANH, ES_INVERSE_ROOT, ES_LSTM_SIGMOID
 
     ctypedef struct es_attention_args:
         int threads
         size rows, keys, heads, head_width
-        const float *asking
-        const float *asked
-        float *scratch
-        float *out
+        input_floats asking, asked
+        output_floats scratch, out
 
     ctypedef struct es_maxout_layer:
         size inputs, width, pieces
-        const float *weights
-        const float *bias
-        const float *gain
-        const float *shift
+        input_floats weights, bias, gain, shift
 
     ctypedef struct es_hash_table:
-        const float *vectors
+        input_floats vectors
         size width, column
         uint32_t rows, seed
 
@@ -43,72 +40,32 @@ cdef extern from "kernels.h" nogil:
         const es_hash_table *tables
         const uint64_t *features
         const int64_t *rows
-        const float *x
+        input_floats x
         size table_count, feature_count, row_count, x_rows, x_width, reach
         int threads
-        float *scratch
-        float *out
+        output_floats scratch, out
 
     ctypedef struct es_parser_args:
         size feature_count, width, pieces, classes, unseen_count
-        const float *features
-        const float *hidden_bias
-        const float *class_bias
+        input_floats features, hidden_bias, class_bias
         const int64_t *unseen
-        float *panels
-        float *hidden
-
-    ctypedef struct es_lstm_args:
-        const int64_t *sizes
-        size steps, rows, width
-        bint reverse
-        const float *weights
-        float *gates
-        float *cells
-        float *previous_hidden
-        float *previous_cells
-        float *hidden
-        float *cell
+        output_floats panels, hidden
 
     ctypedef struct es_sparse_args:
         const uint64_t *keys
-        const float *values
+        input_floats values
         const int64_t *lengths
         size rows, classes, buckets
         bint v1_indexing
 
+    # The C compiler checks each call against kernel_list.h.
+    ctypedef void (*kernel)(...) noexcept nogil
+
     ctypedef struct es_kernel_set:
         const char *name
-        void (*gemm)(const es_gemm_args *) noexcept nogil
-        void (*gemm_double)(double *, double *, size, size, size, double *) noexcept nogil
-        void (*axpy)(int, float, const float *, int, float *, int) noexcept nogil
-        void (*gather_add)(float *, size, int64_t *, size, size, float *) noexcept nogil
-        void (*scatter_add)(float *, size, int64_t *, size, float *) noexcept nogil
-        void (*layer_norm)(float *, size, size, float *, float *, float *, float *) noexcept nogil
-        void (*backprop_layer_norm)(
-            float *, float *, float *, size, size, float *, float *, float *, float *
-        ) noexcept nogil
-        void (*maxout)(float *, size, size, float *, int32_t *) noexcept nogil
-        void (*seq2col)(float *, size, int64_t *, size, size, float *) noexcept nogil
-        void (*backprop_seq2col)(float *, size, int64_t *, size, size, float *) noexcept nogil
-        void (*adam)(
-            float *, float *, float *, float *, size, float, float, float, float
-        ) noexcept nogil
-        void (*update_averages)(float *, float *, size, float) noexcept nogil
-        void (*norm)(float *, size, double *) noexcept nogil
-        void (*activate)(es_function, float *, size, float, float *) noexcept nogil
-        void (*softmax)(float *, size, size, float *) noexcept nogil
-        void (*row_sums)(float *, size, size, float *) noexcept nogil
-        void (*reduce_mean)(float *, size, int64_t *, size, float *) noexcept nogil
-        void (*lstm)(es_lstm_args *, float *, float *) noexcept nogil
-        void (*backprop_lstm)(es_lstm_args *, float *, float *) noexcept nogil
-        void (*add_and_normalize)(
-            float *, float *, size, size, float *, float *, float, float *
-        ) noexcept nogil
-        void (*attend)(es_attention_args *) noexcept nogil
-        void (*encode)(es_encoder_args *) noexcept nogil
-        void (*pack_classes)(es_parser_args *, float *) noexcept nogil
-        void (*score_states)(es_parser_args *, int32_t *, size, float *) noexcept nogil
+        kernel gemm, gemm_double, axpy, gather_add, scatter_add, layer_norm, backprop_layer_norm
+        kernel maxout, adam, norm, activate, softmax, row_sums, reduce_mean, add_and_normalize
+        kernel attend, encode, pack_classes, score_states
 
     enum:
         ES_MOST_PANEL_ROWS, ES_MOST_THREADS, ES_LINE_FLOATS

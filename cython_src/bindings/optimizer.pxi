@@ -21,16 +21,6 @@ def adam(weights, gradient, mom1, mom2, float beta1, float beta2, float eps, flo
     )
 
 
-def update_averages(ema, weights, float share):
-    """ema -= share * (ema - weights)"""
-    cdef Array averages = writable(ema, "ema"), w = readable(weights, FLOAT32, "weights")
-    check_shape(w.array, ema.shape, "weights")
-    w = hold(w.array.copy()) if w.overlaps(averages) else w
-    with nogil:
-        kernels.update_averages(averages.floats(), w.floats(), w.count(), share)
-    write_back(averages, ema)
-
-
 def norm(X):
     """sqrt(sum(X * X))"""
     cdef Array x = readable(X, FLOAT32, "X")

@@ -14,13 +14,8 @@ ES_KERNEL(backprop_layer_norm,
           (const float *dy, const float *x, const float *moments, es_size rows, es_size width,
            const float *gain, float *dx, float *d_gain, float *d_bias))
 ES_KERNEL(maxout, (const float *x, es_size count, es_size pieces, float *best, int32_t *which))
-ES_KERNEL(seq2col, (const float *x, es_size width, const int64_t *lengths, es_size sequences,
-                    es_size reach, float *cols))
-ES_KERNEL(backprop_seq2col, (const float *d_cols, es_size width, const int64_t *lengths,
-                             es_size sequences, es_size reach, float *dx))
 ES_KERNEL(adam, (float *weights, float *gradient, float *mom1, float *mom2, es_size count,
                  float beta1, float beta2, float eps, float rate))
-ES_KERNEL(update_averages, (float *averages, const float *weights, es_size count, float share))
 ES_KERNEL(norm, (const float *x, es_size count, double *result))
 ES_KERNEL(activate, (es_function function, const float *x, es_size count, float threshold,
                      float *y))
@@ -28,8 +23,6 @@ ES_KERNEL(softmax, (const float *x, es_size rows, es_size width, float *y))
 ES_KERNEL(row_sums, (const float *x, es_size rows, es_size width, float *sums))
 ES_KERNEL(reduce_mean, (const float *x, es_size width, const int64_t *lengths, es_size sequences,
                         float *means))
-ES_KERNEL(lstm, (const es_lstm_args *args, const float *bias, float *y))
-ES_KERNEL(backprop_lstm, (const es_lstm_args *args, const float *dy, float *d_gates))
 ES_KERNEL(add_and_normalize, (const float *x, const float *residual, es_size rows, es_size width,
                               const float *gain, const float *bias, float epsilon, float *y))
 ES_KERNEL(attend, (const es_attention_args *args))

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef enum {
     ES_EXP, ES_SIGMOID, ES_ERF, ES_GELU_SLOPE, ES_DISH_SLOPE, ES_MISH, ES_MISH_SLOPE,
-    ES_GELU, ES_GELU_TANH, ES_TANH, ES_INVERSE_ROOT
+    ES_GELU, ES_GELU_TANH, ES_TANH, ES_INVERSE_ROOT, ES_LSTM_SIGMOID
 } es_function;
 
 /* A row of `asking` or `asked` is a query, a key and a value. The first gives the `rows` queries,
@@ -93,15 +93,6 @@ typedef struct {
     float *panels, *hidden;
 } es_parser_args;
 
-/* lstm.h explains these. */
-typedef struct {
-    const int64_t *sizes;
-    es_size steps, rows, width;
-    int reverse;
-    const float *weights;
-    float *gates, *cells, *previous_hidden, *previous_cells, *hidden, *cell;
-} es_lstm_args;
-
 /* Row i of the input is the next lengths[i] keys and values. */
 typedef struct {
     const uint64_t *keys;
@@ -140,8 +131,8 @@ es_size es_find_distinct(const es_encoder_args *args, int64_t *slots, es_size sl
 
 void es_hash(const uint64_t *ids, es_size count, uint32_t seed, uint32_t *keys);
 void es_ngrams(const uint64_t *keys, es_size count, es_size n, uint64_t *hashes);
-/* Adds to the scores from the weights or, backward, to the weights from the scores. */
 void es_sparse_buckets(const es_sparse_args *args, es_size count, int64_t *buckets);
+/* Adds to the scores from the weights or, backward, to the weights from the scores. */
 void es_sparse_linear(const es_sparse_args *args, int backward, float *weights, float *scores);
 
 #endif

@@ -64,6 +64,11 @@ def test_bad_lstm_and_sparse_input_is_refused(ops):
     with pytest.raises(IndexError, match="sum up"):
         ops.lstm_forward_inference(noise(48), state, state, X, [2, 2])
     with pytest.raises(IndexError, match="sum up"):
+        ops.lstm_forward_inference(noise(48), state, state, X, [4, -1])
+    _, kept = ops.lstm_forward_training(noise(48), state, state, X, [2, 1])
+    with pytest.raises(ValueError, match="dY must have shape"):
+        ops.backprop_lstm(noise(3, 1), [2, 1], noise(48), kept)
+    with pytest.raises(IndexError, match="sum up"):
         thinc.SparseLinear_v2(2, 8).initialize().predict(
             (numpy.ones(2, "uint64"), noise(2), numpy.array([3], "i"))
         )

@@ -1,4 +1,4 @@
-"""Kernels that exist for speed: stock NumpyOps is right on every host, and is their reference."""
+"""Methods in which stock NumpyOps is right on every host, and so is the reference."""
 
 import numpy
 import pytest
@@ -30,16 +30,6 @@ def test_seq2col_and_its_gradient(ops, reach):
         for name, array in (("seq2col", X), ("backprop_seq2col", dY)):
             ours = getattr(ops, name)(disguise(rng, array), reach, lengths=given)
             same_bits(ours, getattr(STOCK, name)(array, reach, lengths=given))
-
-
-@pytest.mark.parametrize(
-    "reach, lengths, error",
-    [(1, [4], IndexError), (1, [2], IndexError), (1, [-1, 4], ValueError), (-1, [3], ValueError)],
-)
-def test_seq2col_refuses_lengths_that_do_not_fit(ops, reach, lengths, error):
-    for function in (ops.seq2col, ops.backprop_seq2col):
-        with pytest.raises(error):
-            function(noise(3, 3), reach, lengths=numpy.array(lengths))
 
 
 def test_update_averages(ops):

@@ -20,13 +20,11 @@
 #include "gemm/driver.h"
 #include "ops/encoder.h"
 #include "ops/layer_norm.h"
-#include "ops/lstm.h"
 #include "ops/maxout.h"
 #include "ops/optimizer.h"
 #include "ops/rows.h"
 #include "ops/parser.h"
 #include "ops/transformer.h"
-#include "ops/windows.h"
 
 const es_kernel_set SET_SYMBOL = {
     SET_NAME,

@@ -83,22 +83,6 @@ static void gemm_packed(const es_gemm_args *g, float *panels, es_size block_cols
     }
 }
 
-OUT_OF_LINE void gemm_one_row(const es_gemm_args *g) {
-    for (es_size j = 0; j < g->n; j += ROW_COLS) {
-        /* The last tile steps back to stay inside B, and its repeated sums are dropped. */
-        es_size start = MIN(j, g->n - ROW_COLS), repeated = j - start;
-        for (es_size k0 = 0; k0 < g->k; k0 += BLOCK_DEPTH) {
-            const int in_place = !k0 && !repeated && g->alpha == 1 && g->beta == 0;
-            float sums[ROW_COLS];
-            row_tile(MIN(g->k - k0, BLOCK_DEPTH), g->a + k0, g->b + start * g->ldb + k0, g->ldb,
-                     in_place ? g->c + j : sums);
-            if (!in_place)
-                merge_row(sums + repeated, ROW_COLS - repeated, g->alpha, k0 ? 1 : g->beta,
-                          g->c + j);
-        }
-    }
-}
-
 static void scale_output(const es_gemm_args *g) {
     for (es_size i = 0; i < g->m; i++)
         for (float *c = g->c + i * g->ldc, *end = c + g->n; c < end; c++)
@@ -121,8 +105,6 @@ static void gemm_alone(const es_gemm_args *g) {
         return;
     if (g->k <= 0 || g->alpha == 0)
         scale_output(g);
-    else if (g->m == 1 && g->trans_b && !g->trans_a && g->n >= ROW_COLS)
-        gemm_one_row(g);
     else if (!(is_better_turned(g) && gemm_turned(g)))
         gemm_in_blocks(g);
 }

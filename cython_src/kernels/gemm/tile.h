@@ -1,4 +1,4 @@
-/* gemm's arithmetic: the register tile, and its special case for a single row.
+/* gemm's arithmetic: the register tile.
  *
  * Each output starts at zero and takes one fused multiply-add per k, in order. Lanes run
  * along n or m, never along k, so the tile's shape cannot change a bit.
@@ -91,29 +91,4 @@ INLINE es_size next_share(es_size left, const es_size most) {
         return most;
     const es_size tiles = (left + most - 1) / most;
     return (left + tiles - 1) / tiles;
-}
-
-/* Wider, the addresses of B's rows would not fit the registers. */
-#define ROW_VECS (LANES > 8 ? 1 : TILE_VECS)
-#define ROW_COLS (ROW_VECS * LANES)
-
-/* sums[j] = a . b[j], for ROW_COLS rows of b. With one row of a, a packed panel would be read
- * only once, so b is transposed in registers instead. */
-OUT_OF_LINE void row_tile(es_size depth, const float *a, const float *b, es_size ldb, float *sums) {
-    vec running[ROW_VECS];
-    const float *rows[ROW_VECS];
-    UNROLLED for (int j = 0; j < ROW_VECS; j++) running[j] = splat(0), rows[j] = b + j * LANES * ldb;
-    for (es_size turns = depth / 4, k = 0; turns > 0; turns--, k += 4)
-        UNROLLED for (int j = 0; j < ROW_VECS; j++) {
-            vec columns[4];
-            load_columns(rows[j], ldb, columns);
-            rows[j] += 4;
-            OPAQUE(rows[j]);
-            UNROLLED for (int t = 0; t < 4; t++)
-                running[j] = fused(splat(a[k + t]), columns[t], running[j]);
-        }
-    UNROLLED for (int j = 0; j < ROW_VECS; j++) ((vec *)sums)[j] = running[j];
-    for (es_size k = depth - depth % 4; k < depth; k++)
-        _Pragma("GCC unroll 1") for (int j = 0; j < ROW_COLS; j++)
-            sums[j] = fmaf(a[k], b[j * ldb + k], sums[j]);
 }

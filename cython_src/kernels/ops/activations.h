@@ -63,6 +63,7 @@ static void activate_alone(es_function function, const float *x, es_size count, 
     case ES_GELU_TANH: EACH(gelu_tanh_of(x[i]));
     case ES_TANH: EACH(tanh_like_glibc(x[i]));
     case ES_INVERSE_ROOT: EACH(powf(x[i], -0.5f));
+    case ES_LSTM_SIGMOID: EACH(1 / (exp_like_glibc(-x[i]) + 1));
     }
 #undef EACH
 }

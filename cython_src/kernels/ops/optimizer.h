@@ -12,12 +12,6 @@ static void adam(float *restrict weights, float *restrict gradient, float *restr
     }
 }
 
-/* averages -= share * (averages - weights) */
-static void update_averages(float *restrict averages, const float *weights, es_size count,
-                            float share) {
-    for (es_size i = 0; i < count; i++) averages[i] -= share * (averages[i] - weights[i]);
-}
-
 /* The Euclidean norm. Item i goes to running sum i % 32 in float32, which are folded into one
  * float64 total, in order, after every 4,096 items. */
 static void norm(const float *x, es_size count, double *result) {

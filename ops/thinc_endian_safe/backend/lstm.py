@@ -10,16 +10,49 @@ import numpy
 from .. import _kernels
 from . import sums
 
+_BLOCK = 256  # gemm adds its sums to the result in blocks of this many terms.
+
 
 class _Direction:
-    """One direction of one layer. It runs forward when it is made."""
+    """One direction of one layer. It runs forward when it is made.
 
-    def __init__(self, X: Any, Wx: Any, *recurrence: Any) -> None:
-        self.X, self.Wx, self._recurrence = X, Wx, recurrence
-        self.run = _kernels.LstmPass(_kernels.gemm(X, Wx, trans2=True), *recurrence)
+    Each of the `steps` is the rows of one time step, and its row b continues sequence b. A row of
+    `gates` has each unit's four gates side by side.
+    """
 
-    def __reduce__(self) -> Any:
-        return _Direction, (self.X, self.Wx, *self._recurrence)
+    def __init__(self, X: Any, Wx: Any, Wh: Any, bias: Any, steps: list[slice], start: Any) -> None:
+        self.X, self.Wx, self.Wh, self._steps = X, Wx, Wh, steps
+        self.gates, width = _kernels.gemm(X, Wx, trans2=True), Wh.shape[1]
+        states = numpy.empty((4, len(X), width), "f")
+        self.hidden, self.cells, self.earlier_hidden, self._earlier_cells = states
+        running = numpy.array(start, "f")[:, None].repeat(len(X), 1)
+        for step in steps:
+            gates = self.gates[step]
+            hidden, cell = states[2:, step] = running[:, : len(gates)]
+            for block in (slice(k, k + _BLOCK) for k in range(0, width, _BLOCK)):
+                gates += _kernels.gemm(hidden[:, block], Wh[:, block], trans2=True)
+            gates += bias
+            gates[...], gates[:, 3::4] = _kernels.lstm_sigmoid(gates), _kernels.tanh(gates[:, 3::4])
+            forget, admit, output, candidate = (gates[:, gate::4] for gate in range(4))
+            cell[...] = self.cells[step] = forget * cell + admit * candidate
+            hidden[...] = self.hidden[step] = _kernels.tanh(cell) * output
+
+    def backprop(self, dY: Any) -> Any:
+        """The gradient of the gates before their activation."""
+        d_gates, running = numpy.empty_like(self.gates), numpy.zeros((2, *dY.shape), "f")
+        for step in reversed(self._steps):
+            gates, d = self.gates[step], d_gates[step]
+            forget, admit, output, candidate = (gates[:, gate::4] for gate in range(4))
+            (d_hidden, d_cell), squashed = running[:, : len(gates)], _kernels.tanh(self.cells[step])
+            d_hidden += dY[step]
+            d_cell += d_hidden * output * (1 - squashed * squashed)
+            d[:, 0::4] = d_cell * self._earlier_cells[step] * (forget * (1 - forget))
+            d[:, 1::4] = d_cell * candidate * (admit * (1 - admit))
+            d[:, 2::4] = d_hidden * squashed * (output * (1 - output))
+            d[:, 3::4] = d_cell * admit * (1 - candidate * candidate)
+            d_cell *= forget
+            _kernels.gemm(d, self.Wh, d_hidden)
+        return d_gates
 
 
 class State(NamedTuple):
@@ -40,6 +73,9 @@ def forward(params: Any, H0: Any, C0: Any, X: Any, size_at_t: Any) -> tuple[Any,
         raise ValueError(f"an LSTM cannot take H0 {H0.shape}, C0 {C0.shape} and X {X.shape}")
     depth, directions, width = H0.shape
     rest, X = numpy.asarray(params, "f"), numpy.asarray(X, "f")
+    if min(size_at_t, default=0) < 0 or sum(size_at_t) != len(X):
+        raise IndexError("the sizes of the time steps must sum up to the number of rows")
+    steps = [slice(end - size, end) for size, end in zip(size_at_t, numpy.cumsum(size_at_t))]
     layers: list[list[_Direction]] = []
     for level in range(depth):
         layers.append([])
@@ -54,10 +90,11 @@ def forward(params: Any, H0: Any, C0: Any, X: Any, size_at_t: Any) -> tuple[Any,
             Wx, bx, Wh, bh = parts
             # NumpyOps starts the hidden state from C0 and the cell from H0, so saved models do too.
             start = C0[level, direction], H0[level, direction]
-            layers[-1].append(_Direction(X, Wx, Wh, bx + bh, size_at_t, *start, direction == 1))
-        X = numpy.hstack([each.run.hidden for each in layers[-1]])
+            in_order = steps[::-1] if direction == 1 else steps
+            layers[-1].append(_Direction(X, Wx, Wh, bx + bh, in_order, start))
+        X = numpy.hstack([each.hidden for each in layers[-1]])
     hidden, gates, cells = (
-        [[getattr(each.run, name) for each in layer] for layer in layers]
+        [[getattr(each, name) for each in layer] for layer in layers]
         for name in ("hidden", "gates", "cells")
     )
     return X, State(hidden, gates, cells, layers)
@@ -65,13 +102,14 @@ def forward(params: Any, H0: Any, C0: Any, X: Any, size_at_t: Any) -> tuple[Any,
 
 def backward(dY: Any, state: State) -> tuple[Any, Any]:
     gradients: list[Any] = []
+    if (dY := numpy.asarray(dY, "f")).shape != (shape := numpy.hstack(state.hidden[-1]).shape):
+        raise ValueError(f"dY must have shape {shape}, not {dY.shape}")
     for layer in reversed(state.layers):
         dX, of_layer = numpy.zeros(layer[0].X.shape, "f"), []
         for direction, d_hidden in zip(layer, numpy.hsplit(dY, len(layer))):
-            X, Wx, run = direction.X, direction.Wx, direction.run
-            d_gates = run.backprop(d_hidden)
-            dX += _kernels.gemm(d_gates, Wx)
-            dWx, dWh = (_kernels.gemm(d_gates, x, trans1=True) for x in (X, run.previous_hidden))
+            d_gates, inputs = direction.backprop(d_hidden), (direction.X, direction.earlier_hidden)
+            dX += _kernels.gemm(d_gates, direction.Wx)
+            dWx, dWh = (_kernels.gemm(d_gates, each, trans1=True) for each in inputs)
             d_bias = sums.total(d_gates, 0)
             width = d_hidden.shape[1]
             of_layer += [_regroup(part, width).ravel() for part in (dWx, d_bias, dWh, d_bias)]

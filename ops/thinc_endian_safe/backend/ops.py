@@ -98,16 +98,6 @@ class EndianSafeOps(CoercingOps):
     def maxout(self, X: Array) -> tuple[Array, Array]:
         return _kernels.maxout(X) if is_float32(X) else super().maxout(X)
 
-    def seq2col(self, seq: Array, nW: int, *, lengths: Array | None = None) -> Array:
-        if is_float32(seq):
-            return _kernels.seq2col(seq, nW, lengths)
-        return super().seq2col(seq, nW, lengths=lengths)
-
-    def backprop_seq2col(self, dY: Array, nW: int, *, lengths: Array | None = None) -> Array:
-        if is_float32(dY):
-            return _kernels.backprop_seq2col(dY, nW, lengths)
-        return super().backprop_seq2col(dY, nW, lengths=lengths)
-
     def adam(
         self,
         weights: Array,
@@ -122,17 +112,6 @@ class EndianSafeOps(CoercingOps):
     ) -> tuple[Array, Array, Array, Array]:
         adam = _kernels.adam if is_float32(weights) else super().adam
         return adam(weights, gradient, mom1, mom2, beta1, beta2, eps, learn_rate)
-
-    def update_averages(
-        self, ema: Array, weights: Array, t: int, max_decay: float = 0.9999
-    ) -> None:
-        share = 1 - min((1.0 + t) / (10.0 + t), max_decay)
-        # A NumPy scalar would make NumPy 2 compute in float64.
-        is_plain = is_float32(ema) and is_float32(weights) and type(share) is float
-        if is_plain and ema.shape == weights.shape:
-            _kernels.update_averages(ema, weights, share)
-        else:
-            super().update_averages(ema, weights, t, max_decay)
 
     def clip_gradient(self, gradient: Array, threshold: float) -> Array:
         if not is_float32(gradient):

@@ -19,10 +19,6 @@ def _spread() -> Any:
     return numpy.stack([sizes, -sizes])
 
 
-def _lengths() -> Any:
-    return numpy.array([2, 0, 3], "i")
-
-
 def _keys() -> Any:
     """Each reads the same in both byte orders, so the ngrams hook has no say."""
     return numpy.array([1, 7, 200], "uint64") * numpy.uint64(0x0101010101010101)
@@ -31,13 +27,6 @@ def _keys() -> Any:
 def _adam(ops: Any) -> Any:
     weights, gradient, mom1, mom2 = wave(4, 6) * numpy.array([[1], [1e-3], [1e-3], [1e-3]], "f")
     return ops.adam(weights, gradient, mom1, mom2 * mom2, 0.9, 0.99, 1e-4, 0.1)
-
-
-def _update_averages(ops: Any) -> Any:
-    averages = wave(2, 5) * numpy.array([[1], [0]], "f")
-    for row, step in zip(averages, (3, 10**6)):
-        ops.update_averages(row, wave(5) * 100, step)
-    return averages
 
 
 def _scatter_add(ops: Any) -> Any:
@@ -67,10 +56,7 @@ SAMPLES: dict[str, Callable[[Any], Any]] = {
     "gather_add": lambda ops: ops.gather_add(wave(4, 3), numpy.array([[0, 3], [2, 2]], "i")),
     "scatter_add": _scatter_add,
     "maxout": lambda ops: ops.maxout(wave(3, 4, 3).round()),  # With ties.
-    "seq2col": lambda ops: ops.seq2col(wave(5, 2), 1, lengths=_lengths()),
-    "backprop_seq2col": lambda ops: ops.backprop_seq2col(wave(5, 6), 1, lengths=_lengths()),
     "adam": _adam,
-    "update_averages": _update_averages,
     "clip_gradient": lambda ops: [ops.clip_gradient(wave(6), limit) for limit in (0.5, 9.0)],
     "sigmoid": lambda ops: numpy.log(ops.sigmoid(_spread())),
     "erf": lambda ops: ops.erf(_spread()),
@@ -90,7 +76,7 @@ SAMPLES: dict[str, Callable[[Any], Any]] = {
     "softmax_sequences": lambda ops: numpy.log(
         ops.softmax_sequences(_spread().reshape(5, 4), numpy.array([2, 3], "i"))
     ),
-    "reduce_mean": lambda ops: ops.reduce_mean(wave(5, 2), _lengths()),
+    "reduce_mean": lambda ops: ops.reduce_mean(wave(5, 2), numpy.array([2, 0, 3], "i")),
     "lstm_forward_training": lambda ops: ops.lstm_forward_training(*_lstm_arguments())[0],
     "lstm_forward_inference": lambda ops: ops.lstm_forward_inference(*_lstm_arguments()),
 }

@@ -60,6 +60,8 @@ def _calls(dtype):
     axes = [-1, 0, 1, numpy.int64(1), None, (0, 1), (1, 2), (0, 2), (-1,), (2, 0, 1), ()]
     table, rows = floats(5, 3), floats(4, 3, seed=1)
     lstm = floats(4 * 3 * (5 + 3 + 2)), floats(1, 1, 3), floats(1, 1, 3, seed=1), floats(6, 5)
+    start = floats(1, 1, 260)  # More than one of gemm's blocks.
+    wide_lstm = floats(4 * 260 * (5 + 260 + 2), scale=0.1), start, start, floats(4, 5)
     found = dict(_elementwise(X, dY))
     found["softmax"] += [call(cube, axis=axis) for axis in axes]
     found["softmax"] += [call(X, temperature=t) for t in (2, 0.3, numpy.float32(3))]
@@ -125,7 +127,7 @@ def _calls(dtype):
             *(call(X, dY, step, 0.5) for step in (1, 100, numpy.int64(2))),
         ],
         "clip_gradient": [call(X, 1.0), call(X, 1e6), call(X[:, ::2], 2), call(X[:0], 1.0)],
-        "lstm_forward_inference": [call(*lstm, ints([3, 2, 1]))],
+        "lstm_forward_inference": [call(*lstm, ints([3, 2, 1])), call(*wide_lstm, ints([2, 2]))],
         "lstm_forward_training": [call(*lstm, ints([3, 2, 1]))],
         "position_encode": [call(5, 8), call(3, 4, 100)],
         "as_contig": [call(X.T), call(X, "float16")],

@@ -77,7 +77,8 @@ class Encoder:
         return _kernels.gelu(X) if activation == "gelu" else _kernels.gelu_tanh(X)
 
     def _affine(self, X: Any, name: str | None) -> Any:
-        return _kernels.affine(X, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+        Y = _kernels.gemm(X, self._weights[f"{name}.weight"], trans2=True)
+        return numpy.add(Y, self._weights[f"{name}.bias"], out=Y)
 
     def _normalize(self, X: Any, residual: Any, name: str) -> Any:
         gain, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
