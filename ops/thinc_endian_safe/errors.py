@@ -4,3 +4,7 @@ class ByteOrderError(ValueError):
 
 class UnreadableError(ValueError):
     """Data that may well be sound, but is past a limit or in a form that cannot be read here."""
+
+
+class Unsupported(NotImplementedError):
+    """Only PyTorch can do this."""

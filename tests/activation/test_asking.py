@@ -16,7 +16,7 @@ import thinc_endian_safe
 from support.helpers import BIG_ENDIAN, SELECTED, run_code
 from thinc_endian_safe import EndianSafeOps, _kernels, require, status
 from thinc_endian_safe.check import cases
-from thinc_endian_safe.hooks import model_ids
+from thinc_endian_safe.hooks.arithmetic import model_ids
 from thinc_endian_safe.hooks.registry import HOOKS
 
 

@@ -76,13 +76,14 @@ def test_the_proof_survives_a_lack_of_descriptors():
     code = """
         import os, resource, spacy, thinc_endian_safe
         from thinc_endian_safe.hooks import installer
-        from thinc_endian_safe.hooks.byte_order.kb import HOOK
+        from thinc_endian_safe.hooks.registry import HOOKS
 
+        (hook,) = (each for each in HOOKS if each.name == "kb")
         os.close(free := os.open(os.devnull, os.O_RDONLY))
         limits = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (free + 1, limits[1]))
-        assert "could not be tried" in installer._status(HOOK).reason
+        assert "could not be tried" in installer._status(hook).reason
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-        assert installer._status(HOOK).state == "on"
+        assert installer._status(hook).state == "on"
     """
     run_code(code, **SELECTED)

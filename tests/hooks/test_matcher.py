@@ -7,6 +7,7 @@ import random
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from unittest import mock
 
 import numpy
@@ -17,7 +18,7 @@ from spacy.tokens import Doc, Span, Token
 import thinc_endian_safe
 from support.helpers import BIG_ENDIAN
 from support.matchers import DOC, VOCAB, many, spans
-from thinc_endian_safe.hooks.speed.matcher import HOOK
+from thinc_endian_safe.hooks.speed.matcher import PARTS
 from thinc_endian_safe.rules import index, matching
 from thinc_endian_safe.rules._compiled import PRICES
 
@@ -195,7 +196,7 @@ def test_the_hooks_own_proof_reaches_the_index_and_the_copy(monkeypatch):
     searches = mock.Mock(wraps=index.PatternIndex.search)
     monkeypatch.setattr(index.PatternIndex, "search", lambda *arguments: searches(*arguments))
     monkeypatch.setattr(matching, "_copy", copies := mock.Mock(wraps=matching._copy))
-    HOOK.parts[0].sample()
+    PARTS[0].sample(import_module(PARTS[0].module))
     assert (searches.call_count, copies.call_count) == (7, 5)
 
 

@@ -12,7 +12,6 @@ from spacy.tokens import Doc
 import thinc_endian_safe
 from support.matchers import DOC, many, spans, upstream_with
 from thinc_endian_safe.hooks import installer
-from thinc_endian_safe.hooks.speed.matcher import HOOK
 from thinc_endian_safe.patching.patches import SetAttribute
 
 
@@ -60,7 +59,8 @@ def test_no_patch_stays_in_when_one_of_them_fails(monkeypatch):
     monkeypatch.setattr(SetAttribute, "apply", refuse_call)
     thinc_endian_safe.install()
     try:
-        assert installer._status(HOOK)[1:] == ("stepped aside", "TypeError: read-only")
+        (status,) = (each for each in installer.status() if each.hook.name == "matcher")
+        assert status[1:] == ("stepped aside", "TypeError: read-only")
         assert vars(Matcher) == before and len(many()(DOC)) == 3
     finally:
         thinc_endian_safe.uninstall()

@@ -3,7 +3,7 @@
 from unittest import mock
 
 import pytest
-from spacy.pipeline import DependencyParser
+from spacy.pipeline import DependencyParser, transition_parser
 from spacy.tokens import Span
 from spacy.training import Example
 
@@ -11,7 +11,7 @@ from support.corpus import annotated_docs, tiny_pipeline
 from support.known_answers import with_noise
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.check import cases
-from thinc_endian_safe.hooks.speed.parser_loop import HOOK
+from thinc_endian_safe.hooks.speed.parser_loop import PARTS
 
 MODELS = [{}, {"maxout_pieces": 1}, {"maxout_pieces": 3}, {"use_upper": False}]
 MODELS += [pytest.param({"use_upper": False, "maxout_pieces": 1}, marks=pytest.mark.slow_on_s390x)]
@@ -89,7 +89,7 @@ def test_the_move_outside_is_taken_only_where_spacy_takes_it(activate, lead):
 
 
 def test_the_hooks_own_proof_meets_every_kind_of_move():
-    heads, _, places, _ = HOOK.parts[-1].sample()[0].astype("i").T
+    heads, _, places, _ = PARTS[-1].sample(transition_parser)[0].astype("i").T
     assert min(heads) < 0 < max(heads)
     assert set(places) == {1, 2, 3}
 

@@ -24,7 +24,7 @@ from thinc.backends import get_array_ops
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.check import cases
 from thinc_endian_safe.hooks import proof
-from thinc_endian_safe.hooks.model_ids import uncounted
+from thinc_endian_safe.hooks.arithmetic.model_ids import uncounted
 from thinc_endian_safe.rules import index
 
 from . import artifacts, checkpoints, handmade, references, similarities

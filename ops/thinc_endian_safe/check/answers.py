@@ -3,18 +3,18 @@
 import json
 from collections.abc import Callable
 from functools import partial
-from importlib import util
+from importlib import import_module, util
 
 from thinc.backends import get_current_ops
 
-from ..hooks import model_ids
+from ..hooks.arithmetic import model_ids
 from ..hooks.byte_order import docbin, kb, tables
 from ..inference import parser_steps
 from ..patching import attempts
 from . import cases, transformer_case
 from .reports import CaseRow
 
-_FILES = {"docbin": docbin, "kb": kb, "table": tables}
+_FILES = {"docbin": (docbin, "tokens"), "kb": (kb, "kb"), "table": (tables, "lookups")}
 
 
 def has_spacy() -> bool:
@@ -25,9 +25,10 @@ def run() -> list[CaseRow]:
     rows = list(map(_digest_row, cases.THINC_CASES))
     if has_spacy():
         rows += map(_digest_row, (cases.pipeline, parser_scores))
-        for name, hook in _FILES.items():
-            rows.append(_file_row(f"{name}_written", hook.writes))
-            rows.append(_file_row(f"{name}_read", partial(hook.reads, "little")))
+        for name, (hook, home) in _FILES.items():
+            module = import_module(f"spacy.{home}")
+            rows.append(_file_row(f"{name}_written", partial(hook.writes, module)))
+            rows.append(_file_row(f"{name}_read", partial(hook.reads, module, "little")))
     if get_current_ops().name == "endian_safe":
         rows.append(_digest_row(transformer_case.transformer))
     return rows

@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import backend, settings
 from ..byteorder import is_float32
+from ..errors import Unsupported
 from ..hooks import installer
 from ..hooks.proof import REMEDY
 from . import host
@@ -112,7 +113,6 @@ def _layer_problems(nlp: Any) -> Iterator[str]:
 
 def _layer_problem(layer: Any) -> str:
     from ..inference import plugins
-    from ..inference.transformer.architecture import Unsupported
 
     if type(layer.ops) is not backend.EndianSafeOps:
         return (

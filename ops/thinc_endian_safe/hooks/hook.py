@@ -22,19 +22,19 @@ THREADS = "threads"
 class Part:
     """The patches for one operation, and the evidence that they are right.
 
-    Both kinds of proof go through upstream's public names. They may import, but may not draw
-    random numbers or warn.
+    Both kinds of proof are handed the module too, and go through upstream's public names. They may
+    import, but may not draw random numbers or warn.
     """
 
     module: str
     plans: Sequence[Plan] = ()
     operation: str = ""  # For messages.
     # Whether the operation gives the right result. Any exception means no.
-    known_answer: Callable[[], bool] | None = None
+    known_answer: Callable[[Any], bool] | None = None
     # Whether this process has what the known answer needs. If not, the part is on.
     can_ask: Callable[[], object] = lambda: True
     # Where we replace upstream's arithmetic: results that it must give with and without us.
-    sample: Callable[[], Any] | None = None
+    sample: Callable[[Any], Any] | None = None
     # Where we reroute upstream's calls: each one that the sample must send through our arithmetic.
     rerouted: str = ""
     # Around the module's own code. Unlike a plan, this may import.
@@ -46,7 +46,7 @@ class Hook(NamedTuple):
     group: str
     summary: str
     parts: list[Part]
-    needed: Callable[[], bool] = lambda: True
+    needed: Callable[[], bool]
 
     @property
     def decides_answers(self) -> bool:

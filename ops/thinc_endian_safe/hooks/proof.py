@@ -4,6 +4,7 @@ Nothing is locked, and a verdict is kept in one assignment. So threads that meet
 each prove it, and a proof that is cut short leaves no trace.
 """
 
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from ..errors import ByteOrderError
 from ..formats.docbin import MixedOrderError
 from ..patching import attempts, import_watch
 from ..patching.patches import Original, Patch, Wrapper
-from . import model_ids
+from .arithmetic import model_ids
 from .hook import BYTE_ORDER, SPEED, Hook, Part, Reader
 
 Outcome = Literal["on", "stood down", "changed", "failed"]
@@ -157,28 +158,30 @@ class Proof:
     def _judge(self) -> Verdict:
         attempts.need_frames(100)
         part = self.part
-        known_answer = part.known_answer if part.can_ask() else None
+        known_answer, sample = (
+            each and partial(each, sys.modules[part.module])
+            for each in (part.known_answer if part.can_ask() else None, part.sample)
+        )
         is_mend = self.hook.group == BYTE_ORDER and known_answer is not None
         if self.unpatched and not is_mend:
             return Verdict("failed", self.unpatched)
-        if is_mend and not _fault_of(self._is_right_alone, "it is wrong"):
+        if is_mend and not _fault_of(partial(self._is_right_alone, known_answer), "it is wrong"):
             return Verdict("stood down", part.operation)
         if known_answer and (fault := _fault_of(known_answer, "it does not give its known answer")):
             trouble = "is wrong with and without the hook" if is_mend else "does not work"
             causes = "; ".join(filter(None, [fault, self.unpatched]))
             return Verdict("failed", f"{part.operation} {trouble} ({causes})")
         fault = ""
-        if part.sample and self.has_gate:
-            fault = _fault_of(partial(self._agrees, part.sample), "it computes something else")
-        if part.sample and part.rerouted and not fault:
-            fault = _fault_of(partial(self._is_rerouted, part.sample), "it computes out of reach")
+        if sample and self.has_gate:
+            fault = _fault_of(partial(self._agrees, sample), "it computes something else")
+        if sample and part.rerouted and not fault:
+            fault = _fault_of(partial(self._is_rerouted, sample), "it computes out of reach")
         reason = f"upstream has changed {part.operation} ({fault})"
         return Verdict("changed", reason) if fault else ON
 
-    def _is_right_alone(self) -> bool:
-        assert self.part.known_answer
+    def _is_right_alone(self, known_answer: Any) -> bool:
         try:
-            return attempts.trying(self.hook.name, self.part.known_answer)
+            return attempts.trying(self.hook.name, known_answer)
         except MemoryError:  # It has misread a count.
             return False
 

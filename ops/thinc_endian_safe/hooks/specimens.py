@@ -75,6 +75,12 @@ def ready(model: Any, **missing_dims: int) -> Any:
     return model
 
 
+def ragged(data: Any, *lengths: int) -> Any:
+    from thinc.types import Ragged
+
+    return Ragged(data, numpy.array(lengths, "i"))
+
+
 def predicting(scores: Any) -> Any:
     """A component's model, which gives these scores for any input."""
     from thinc.model import Model

@@ -101,9 +101,13 @@ def copy_function(function: Any, **substitutes: Any) -> FunctionType:
     return twin
 
 
-def uses(function: Any, *names: str) -> bool:
-    """Whether the function's own code names all these globals and attributes."""
-    return set(names) <= set(function.__code__.co_names)
+def with_stand_ins(function: Any, **by_module: dict[str, Any]) -> FunctionType | None:
+    """A copy that sees some names of these modules replaced. None unless its code uses them all."""
+    scope, names = function.__globals__, set(by_module).union(*by_module.values())
+    if not (names <= set(function.__code__.co_names) and by_module.keys() <= scope.keys()):
+        return None
+    overlays = {name: Overlay(scope[name], **each) for name, each in by_module.items()}
+    return copy_function(function, **overlays)
 
 
 class Overlay:
@@ -116,5 +120,5 @@ class Overlay:
         return getattr(self._module, name)
 
 
-def unchanged(value: Any, **options: Any) -> Any:
+def unchanged(value: Any, *arguments: Any, **options: Any) -> Any:
     return value

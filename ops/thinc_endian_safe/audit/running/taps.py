@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy
 
+from ...errors import Unsupported
 from ...inference import fused, plugins
-from ...inference.transformer.architecture import Unsupported
 from ...model_tree import does_work, layers_by_path
 from ..comparing.compare import compare_calls, digest
 from ..model import Frame

@@ -8,14 +8,11 @@ import numpy
 from ...backend.samples import wave
 from ...patching.functions import Overlay, copy_function
 from .. import specimens
-from ..hook import ARITHMETIC, Hook
 from .layer_sums import sums_of
 
 
-def _parser_layer() -> None:
-    from spacy.ml._precomputable_affine import PrecomputableAffine
-
-    layer = specimens.ready(PrecomputableAffine(1, 1, 1, 1))
+def _parser_layer(module: Any) -> None:
+    layer = specimens.ready(module.PrecomputableAffine(1, 1, 1, 1))
     layer.begin_update(wave(1, 1))[1]((wave(1, 1, 1), numpy.zeros((1, 1), "i")))
     # Its initialiser must draw none of the program's random numbers.
     constants = SimpleNamespace(
@@ -26,13 +23,11 @@ def _parser_layer() -> None:
     copy_function(layer.init, normal_init=lambda ops, shape, **_: wave(*shape))(layer)
 
 
-def _pretraining() -> None:
-    from spacy.ml.models.multi_task import get_characters_loss
-
-    get_characters_loss(specimens.predicting(None).ops, specimens.docs("a"), wave(1, 512), 2)
+def _pretraining(module: Any) -> None:
+    module.get_characters_loss(specimens.predicting(None).ops, specimens.docs("a"), wave(1, 512), 2)
 
 
-def examples() -> tuple[Any, list[Any]]:
+def _examples() -> tuple[Any, list[Any]]:
     from spacy.training import Example
 
     guessed, right = specimens.docs("a", "a")
@@ -40,51 +35,40 @@ def examples() -> tuple[Any, list[Any]]:
     return guessed.vocab, [Example(guessed, right)]
 
 
-def _span_finder() -> None:
-    from spacy.pipeline import SpanFinder
-
-    vocab, batch = examples()
-    SpanFinder(SimpleNamespace(vocab=vocab), specimens.predicting(None)).get_loss(batch, wave(1, 2))
-
-
-def _spancat() -> None:
-    from spacy.pipeline import SpanCategorizer
-    from thinc.types import Ragged
-
-    (vocab, batch), spans = examples(), Ragged(numpy.array([[0, 1]], "i"), numpy.array([1], "i"))
-    SpanCategorizer(vocab, specimens.predicting(None), None).get_loss(batch, (spans, wave(1, 2)))
+def _span_finder(module: Any) -> None:
+    vocab, batch = _examples()
+    finder = module.SpanFinder(SimpleNamespace(vocab=vocab), specimens.predicting(None))
+    finder.get_loss(batch, wave(1, 2))
 
 
-def _textcat() -> None:
-    from spacy.pipeline import TextCategorizer
+def _spancat(module: Any) -> None:
+    (vocab, batch), spans = _examples(), specimens.ragged(numpy.array([[0, 1]], "i"), 1)
+    spancat = module.SpanCategorizer(vocab, specimens.predicting(None), None)
+    spancat.get_loss(batch, (spans, wave(1, 2)))
 
-    vocab, batch = examples()
-    textcat = TextCategorizer(vocab, specimens.predicting(wave(1, 1)), threshold=0)
+
+def _textcat(module: Any) -> None:
+    vocab, batch = _examples()
+    textcat = module.TextCategorizer(vocab, specimens.predicting(wave(1, 1)), threshold=0)
     textcat.add_label("a")
     textcat.get_loss(batch, wave(1, 1))
     textcat._rehearsal_model = textcat.model  # As `nlp.resume_training` does.
     textcat.rehearse(batch)
 
 
-def _tok2vec() -> None:
-    from spacy.pipeline import Tok2Vec
-
-    vocab, batch = examples()
-    tok2vec = Tok2Vec(vocab, specimens.predicting([wave(1, 1)]))
+def _tok2vec(module: Any) -> None:
+    vocab, batch = _examples()
+    tok2vec = module.Tok2Vec(vocab, specimens.predicting([wave(1, 1)]))
     tok2vec.add_listener(SimpleNamespace(receive=lambda _, Y, backprop: backprop(Y)), "tagger")
     tok2vec.update(batch)
 
 
-HOOK = Hook(
-    "component_sums",
-    ARITHMETIC,
-    "spaCy's layers and losses sum in x86's order",
-    [
-        sums_of("spacy.ml._precomputable_affine", _parser_layer, "sum var mean"),
-        sums_of("spacy.ml.models.multi_task", _pretraining),
-        sums_of("spacy.pipeline.span_finder", _span_finder),
-        sums_of("spacy.pipeline.spancat", _spancat),
-        sums_of("spacy.pipeline.textcat", _textcat, "mean sum"),
-        sums_of("spacy.pipeline.tok2vec", _tok2vec),
-    ],
-)
+SUMMARY = "spaCy's layers and losses sum in x86's order"
+PARTS = [
+    sums_of("spacy.ml._precomputable_affine", _parser_layer, "sum var mean"),
+    sums_of("spacy.ml.models.multi_task", _pretraining),
+    sums_of("spacy.pipeline.span_finder", _span_finder),
+    sums_of("spacy.pipeline.spancat", _spancat),
+    sums_of("spacy.pipeline.textcat", _textcat, "mean sum"),
+    sums_of("spacy.pipeline.tok2vec", _tok2vec),
+]

@@ -6,8 +6,9 @@ from ... import backend, settings
 from ...patching.functions import redirect
 from ...patching.patches import Original, wrap
 from .. import specimens
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 
+_CHOOSING = "choosing the ops of the CPU"
 _LEGACY_PARSER = "spacy_legacy.architectures.parser"
 
 
@@ -47,35 +48,25 @@ def _ask_for_the_backend() -> Any:
     return specimens.predicting(None)
 
 
-def _arrays_get_it() -> bool:
-    from thinc.backends import get_array_ops
-
-    return _ask_for_the_backend().ops.name == get_array_ops(specimens.numbers()).name
+def _arrays_get_it(module: Any) -> bool:
+    return _ask_for_the_backend().ops.name == module.get_array_ops(specimens.numbers()).name
 
 
-def _models_keep_it() -> bool:
+def _models_keep_it(module: Any) -> bool:
     (model := _ask_for_the_backend()).to_cpu()
     return isinstance(model.ops, backend.EndianSafeOps)
 
 
-def _the_legacy_parser_gets_it() -> bool:
-    from spacy_legacy.architectures.parser import TransitionBasedParser_v1
+def _the_legacy_parser_gets_it(module: Any) -> bool:
     from thinc.backends import get_ops
 
-    model = TransitionBasedParser_v1(_ask_for_the_backend(), "ner", False, 1, 1, True)
+    model = module.TransitionBasedParser_v1(_ask_for_the_backend(), "ner", False, 1, 1, True)
     return model.get_ref("upper").ops.name == get_ops("cpu").name
 
 
-HOOK = Hook(
-    "cpu_ops",
-    ARITHMETIC,
-    "optimizers, to_cpu, with_cpu and the legacy parser use the backend",
-    [
-        Part(module, [plan], "choosing the ops of the CPU", known_answer)
-        for module, plan, known_answer in [
-            ("thinc.backends", redirect("get_array_ops", _get_array_ops), _arrays_get_it),
-            ("thinc.model", wrap("Model.to_cpu", _to_cpu), _models_keep_it),
-            (_LEGACY_PARSER, wrap("use_ops", _use_ops), _the_legacy_parser_gets_it),
-        ]
-    ],
-)
+SUMMARY = "optimizers, to_cpu, with_cpu and the legacy parser use the backend"
+PARTS = [
+    Part("thinc.backends", [redirect("get_array_ops", _get_array_ops)], _CHOOSING, _arrays_get_it),
+    Part("thinc.model", [wrap("Model.to_cpu", _to_cpu)], _CHOOSING, _models_keep_it),
+    Part(_LEGACY_PARSER, [wrap("use_ops", _use_ops)], _CHOOSING, _the_legacy_parser_gets_it),
+]

@@ -19,9 +19,10 @@ from ...patching.functions import redirect
 from ...patching.patches import Original
 from ...patching.rewriting import reroute
 from .. import specimens
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 from .layer_sums import learning
 
+_MODULE = "thinc.layers.layernorm"
 _wants_our_root = ContextVar("wants_our_root", default=False)
 
 
@@ -76,31 +77,19 @@ def reduce_in_fixed_order(reduce: Any, *args: Any, **kwargs: Any) -> Any:
     return result.view(_Variance) if is_ours else result
 
 
-def _sample() -> Any:
-    from thinc.layers import LayerNorm
-
+def _sample(module: Any) -> Any:
+    layer = specimens.ready(module.LayerNorm(6))
     # The last row varies so little that the constant under the root counts.
-    layer, X = specimens.ready(LayerNorm(6)), wave(3, 6) * numpy.array([[1], [30], [1e-4]], "f")
+    X = wave(3, 6) * numpy.array([[1], [30], [1e-4]], "f")
     Y, backprop = layer.begin_update(X)
     return Y, backprop(wave(6, 3).T * X), layer.get_grad("G"), layer.get_grad("b")
 
 
-HOOK = Hook(
-    "layer_norm",
-    ARITHMETIC,
-    "LayerNorm runs on the backend",
-    [
-        Part(
-            "thinc.layers.layernorm",
-            [reroute(sums.METHODS, reduce_in_fixed_order), redirect("forward", _forward)],
-            "LayerNorm",
-            sample=_sample,
-        ),
-        Part(
-            "thinc.layers.layernorm",
-            operation="LayerNorm's sums",
-            sample=partial(learning, "LayerNorm", 1),
-            rerouted="mean var" + " sum" * 4,
-        ),
-    ],
-)
+_PLANS = [reroute(sums.METHODS, reduce_in_fixed_order), redirect("forward", _forward)]
+_SUMS = "mean var sum sum sum sum"
+
+SUMMARY = "LayerNorm runs on the backend"
+PARTS = [
+    Part(_MODULE, _PLANS, "LayerNorm", sample=_sample),
+    Part(_MODULE, [], "LayerNorm's sums", sample=partial(learning, "LayerNorm"), rerouted=_SUMS),
+]

@@ -6,7 +6,7 @@ from typing import Any
 from ... import backend, settings
 from ...backend.copying import copy_plainly
 from ...patching.patches import Original, wrap, wrap_setstate
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 
 
 def _setstate(original: Original, ops: Any, state: dict[str, Any]) -> None:
@@ -17,10 +17,8 @@ def _setstate(original: Original, ops: Any, state: dict[str, Any]) -> None:
         ops.__class__ = backend.EndianSafeOps
 
 
-def _moves() -> bool:
-    from thinc.backends import NumpyOps
-
-    return type(pickle.loads(pickle.dumps(NumpyOps()))) is backend.EndianSafeOps
+def _moves(module: Any) -> bool:
+    return type(pickle.loads(pickle.dumps(module.NumpyOps()))) is backend.EndianSafeOps
 
 
 _PLANS = [
@@ -30,10 +28,6 @@ _PLANS = [
     wrap("NumpyOps.__deepcopy__", default=copy_plainly),
 ]
 
-HOOK = Hook(
-    "pickled_ops",
-    ARITHMETIC,
-    "unpickled models move onto the backend",
-    [Part("thinc.backends", _PLANS, "unpickling onto the backend", _moves)],
-    needed=settings.backend_selected,
-)
+SUMMARY = "unpickled models move onto the backend"
+PARTS = [Part("thinc.backends", _PLANS, "unpickling onto the backend", _moves)]
+is_needed = settings.backend_selected

@@ -3,7 +3,6 @@
 NumPy's default sort is not stable, and differs between CPUs. The entity linker shuffles.
 """
 
-import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from ...backend import similarity, sums
 from ...backend.samples import wave
 from ...patching.rewriting import Router, reroute
 from .. import specimens
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 
 
 def sort_stably(argsort: Any, *args: Any, **kwargs: Any) -> Any:
@@ -23,9 +22,8 @@ def sort_stably(argsort: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def sort_for_reading_backwards(argsort: Any, *args: Any, **kwargs: Any) -> Any:
-    scores, *options = (
-        args if argsort is numpy.argsort else (getattr(argsort, "__self__", 0), *args)
-    )
+    method_of = () if argsort is numpy.argsort else (getattr(argsort, "__self__", 0),)
+    scores, *options = method_of + args
     if not isinstance(scores, numpy.ndarray):
         return argsort(*args, **kwargs)
     return similarity.argsort_for_reading_backwards(scores, *options or [kwargs.get("axis", -1)])
@@ -43,27 +41,22 @@ def link_in_fixed_order(function: Any, *args: Any, **kwargs: Any) -> Any:
     return sums.call_in_fixed_order(function, *args, **kwargs)
 
 
-def _choosing_spans() -> None:
-    from spacy.pipeline import SpanCategorizer
-    from thinc.types import Ragged
-
+def _choosing_spans(module: Any) -> None:
     (doc,), model = specimens.docs("a b"), specimens.predicting(None)
-    spans = Ragged(numpy.array([[0, 1], [0, 2]], "i"), numpy.array([2], "i"))
+    spans = specimens.ragged(numpy.array([[0, 1], [0, 2]], "i"), 2)
     for most, has_negative in (1, False), (2, False), (2, True):
         options = {"max_positive": most, "add_negative_label": has_negative}
-        spancat = SpanCategorizer(doc.vocab, model, None, allow_overlap=most > 1, **options)
+        spancat = module.SpanCategorizer(doc.vocab, model, None, allow_overlap=most > 1, **options)
         spancat.add_label("a")
         spancat.set_annotations([doc], (spans, wave(2, 1 + has_negative)))
 
 
-def _choosing_lemmas() -> None:
-    from spacy.pipeline import EditTreeLemmatizer
-
+def _choosing_lemmas(module: Any) -> None:
     (doc,), model = specimens.docs("a"), specimens.predicting([wave(1, 0)])
-    EditTreeLemmatizer(doc.vocab, model, top_k=1000).predict([doc])  # It sorts only for many.
+    module.EditTreeLemmatizer(doc.vocab, model, top_k=1000).predict([doc])  # Only many are sorted.
 
 
-def _linking(module: str, name: str) -> None:
+def _linking(name: str, module: Any) -> None:
     from spacy.kb import InMemoryLookupKB
 
     (doc,) = specimens.docs("a")
@@ -76,14 +69,14 @@ def _linking(module: str, name: str) -> None:
     options |= {"labels_discard": [], "entity_vector_length": 2, "use_gold_ents": False}
     options |= {"get_candidates": lambda kb, span: kb.get_candidates(span)}
     options |= {"get_candidates_batch": None, "generate_empty_kb": lambda *_: kb}
-    linker = getattr(sys.modules[module], name)
+    linker = getattr(module, name)
     wanted = {key: options[key] for key in options.keys() & linker.__init__.__code__.co_varnames}
     linker = linker(doc.vocab, specimens.predicting(wave(1, 2)), **wanted)
     linker.set_kb(lambda vocab: kb)
     linker.predict([doc])
 
 
-def _part(module: str, router: Router, sample: Callable[[], None], calls: str) -> Part:
+def _part(module: str, router: Router, sample: Callable[[Any], None], calls: str) -> Part:
     plan = reroute(f"dot shuffle {sums.METHODS}" if "dot" in calls else calls, router)
     return Part(module, [plan], f"the ranking in {module}", sample=sample, rerouted=calls)
 
@@ -95,16 +88,12 @@ _LINKERS = {
 }
 _LEMMATIZER = "spacy.pipeline.edit_tree_lemmatizer"
 
-HOOK = Hook(
-    "ranking",
-    ARITHMETIC,
-    "the linker's scores, and ties between candidates, have a fixed order",
-    [
-        _part("spacy.pipeline.spancat", sort_stably, _choosing_spans, "argsort " * 3),
-        _part(_LEMMATIZER, sort_for_reading_backwards, _choosing_lemmas, "argsort"),
-        *(
-            _part(module, link_in_fixed_order, partial(_linking, module, name), "norm shuffle dot")
-            for module, name in _LINKERS.items()
-        ),
-    ],
-)
+SUMMARY = "the linker's scores, and ties between candidates, have a fixed order"
+PARTS = [
+    _part("spacy.pipeline.spancat", sort_stably, _choosing_spans, "argsort " * 3),
+    _part(_LEMMATIZER, sort_for_reading_backwards, _choosing_lemmas, "argsort"),
+    *(
+        _part(module, link_in_fixed_order, partial(_linking, name), "norm shuffle dot")
+        for module, name in _LINKERS.items()
+    ),
+]

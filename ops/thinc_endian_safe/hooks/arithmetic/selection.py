@@ -6,7 +6,7 @@ from typing import Any
 from ... import backend, settings
 from ...patching.functions import redirect
 from ...patching.patches import Gate, Patch, SetEntry, catalogue_entry, wrap
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 
 _KEY = "EndianSafeDefault"
 
@@ -27,19 +27,13 @@ def _register(config: Any, gate: Gate) -> Patch:
     return SetEntry(*catalogue_entry(config.registry.ops, _KEY), _Default())
 
 
-def _is_selected() -> bool:
-    from thinc.backends import get_ops
-
-    return type(get_ops("cpu")) is backend.EndianSafeOps
+def _is_selected(module: Any) -> bool:
+    return type(module.get_ops("cpu")) is backend.EndianSafeOps
 
 
-HOOK = Hook(
-    "selection",
-    ARITHMETIC,
-    "the backend is Thinc's default for the CPU",
-    [
-        Part("thinc.config", [_register, wrap("registry.ops.get_all", _ours_last)]),
-        Part("thinc.backends", [redirect("get_ops")], "selecting the backend", _is_selected),
-    ],
-    needed=settings.backend_selected,
-)
+SUMMARY = "the backend is Thinc's default for the CPU"
+PARTS = [
+    Part("thinc.config", [_register, wrap("registry.ops.get_all", _ours_last)]),
+    Part("thinc.backends", [redirect("get_ops")], "selecting the backend", _is_selected),
+]
+is_needed = settings.backend_selected

@@ -14,7 +14,7 @@ from ...patching import attempts
 from ...patching.functions import Overlay
 from ...patching.patches import Gate, Original, Patch, Plan, SetAttribute, wrap
 from .. import specimens
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 
 _NUMPY_WITH_OUR_DOT = Overlay(numpy, dot=similarity.dot)
 _is_ranking = ContextVar("is_ranking", default=False)
@@ -81,7 +81,7 @@ def _array_module_of_vectors(original: Original, array: Any) -> Any:
     return similarity.NUMPY_FOR_RANKING if module is numpy and _is_ranking.get() else module
 
 
-def _similarities(kind: str) -> Any:
+def _similarities(kind: str, module: Any) -> Any:
     first, second = (
         {"Doc": doc, "Span": doc[:2], "Token": doc[0], "Lexeme": doc[0].lex}[kind]
         for doc in specimens.docs("a b a", "c b")
@@ -89,7 +89,7 @@ def _similarities(kind: str) -> Any:
     return float(first.similarity(second)), float(first.vector_norm)
 
 
-def _neighbours() -> Any:
+def _neighbours(module: Any) -> Any:
     vectors = specimens.docs("")[0].vocab.vectors
     return vectors.most_similar(wave(2, 4)), vectors.most_similar(wave(2, 4), n=2)
 
@@ -98,29 +98,22 @@ def _container(module: str, kind: str) -> Part:
     plans: list[Plan] = [wrap("get_array_module", _array_module), partial(_norm_property, kind)]
     if _WIDENS_SCALARS:
         plans.append(wrap(f"{kind}.similarity", partial(_similarity_in_float32, kind)))
-    return Part(
-        module, plans, f"{kind}.similarity", sample=partial(_similarities, kind), rerouted="dot"
-    )
+    sample = partial(_similarities, kind)
+    return Part(module, plans, f"{kind}.similarity", sample=sample, rerouted="dot")
 
 
-HOOK = Hook(
-    "similarity",
-    ARITHMETIC,
-    "similarities, norms and nearest neighbours have a fixed order",
-    [
-        _container("spacy.tokens.doc", "Doc"),
-        _container("spacy.tokens.span", "Span"),
-        _container("spacy.tokens.token", "Token"),
-        _container("spacy.lexeme", "Lexeme"),
-        Part(
-            "spacy.vectors",
-            [
-                wrap("Vectors.most_similar", _most_similar),
-                wrap("get_array_module", _array_module_of_vectors),
-            ],
-            "Vectors.most_similar",
-            sample=_neighbours,
-            rerouted="norm dot argpartition argsort",
-        ),
-    ],
-)
+_RANKING = [
+    wrap("Vectors.most_similar", _most_similar),
+    wrap("get_array_module", _array_module_of_vectors),
+]
+_CALLS = "norm dot argpartition argsort"
+
+
+SUMMARY = "similarities, norms and nearest neighbours have a fixed order"
+PARTS = [
+    _container("spacy.tokens.doc", "Doc"),
+    _container("spacy.tokens.span", "Span"),
+    _container("spacy.tokens.token", "Token"),
+    _container("spacy.lexeme", "Lexeme"),
+    Part("spacy.vectors", _RANKING, "Vectors.most_similar", sample=_neighbours, rerouted=_CALLS),
+]

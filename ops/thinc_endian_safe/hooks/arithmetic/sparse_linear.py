@@ -10,7 +10,7 @@ from ...backend.samples import wave
 from ...byteorder import to_native
 from ...patching.patches import Original, wrap
 from .. import specimens
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 
 
 def _layout(model: Any) -> tuple[int, bool]:
@@ -37,12 +37,10 @@ def _backprop(model: Any, features: Any, shape: tuple[int, int], d_scores: Any) 
     return features
 
 
-def _sample() -> Any:
-    from thinc.layers import SparseLinear, SparseLinear_v2
-
+def _sample(module: Any) -> Any:
     keys = numpy.array([5, 2**40 + 1, 2**63 + 9, 5], "uint64")
     results: list[Any] = []
-    for layer in SparseLinear(2, 16), SparseLinear_v2(2, 16):
+    for layer in module.SparseLinear(2, 16), module.SparseLinear_v2(2, 16):
         specimens.ready(layer).set_param("W", wave(32))
         layer.set_param("b", wave(2))
         scores, backprop = layer.begin_update((keys, wave(4), numpy.array([3, 1], "i")))
@@ -53,9 +51,5 @@ def _sample() -> Any:
 
 _PLANS = [wrap("_begin_cpu_update", _begin_update)]
 
-HOOK = Hook(
-    "sparse_linear",
-    ARITHMETIC,
-    "SparseLinear runs on the backend",
-    [Part("thinc.layers.sparselinear", _PLANS, "SparseLinear", sample=_sample)],
-)
+SUMMARY = "SparseLinear runs on the backend"
+PARTS = [Part("thinc.layers.sparselinear", _PLANS, "SparseLinear", sample=_sample)]

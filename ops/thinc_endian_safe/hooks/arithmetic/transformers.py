@@ -7,19 +7,18 @@ from typing import Any
 
 from ... import backend
 from ...backend.samples import wave
+from ...errors import Unsupported
 from ...inference import plugins
 from ...patching.functions import redirect
 from ...patching.patches import Gate, Original, Patch, SetAttribute, wrap
 from .. import specimens
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 from .layer_sums import sums_of
 
 
 def _forward(original: Original, model: Any, X: Any, is_train: bool) -> Any:
     is_ours = not is_train and isinstance(model.ops, backend.EndianSafeOps)
     if is_ours and plugins.runner_of(model):
-        from ...inference.transformer.architecture import Unsupported
-
         try:
             return plugins.forward(model, X, is_train)
         except Unsupported as reason:
@@ -64,25 +63,19 @@ def _mend_float(pipe: Any, gate: Gate) -> Patch:
     return SetAttribute(pipe, "float", _float_of_one_item)
 
 
-def _loss() -> None:
-    from spacy_curated_transformers.pipeline.transformer import CuratedTransformer
-
+def _loss(module: Any) -> None:
     outputs = SimpleNamespace(all_outputs=[[SimpleNamespace(dataXd=wave(1, 1), lengths=wave(1))]])
     pipe = SimpleNamespace(model=specimens.predicting(outputs), name="a", frozen=True)
-    CuratedTransformer._create_backprops(pipe, [], {"a": 0.0})[-1]([], ())
+    module.CuratedTransformer._create_backprops(pipe, [], {"a": 0.0})[-1]([], ())
 
 
 _LOADING = [redirect("Model.from_bytes", _from_bytes), wrap("Model.from_dict", _from_dict)]
 _TRAINING = sums_of("spacy_curated_transformers.pipeline.transformer", _loss)
 
-HOOK = Hook(
-    "transformers",
-    ARITHMETIC,
-    "transformers predict on the backend",
-    [
-        # Each layer is its own sample.
-        Part("thinc.layers.pytorchwrapper", [redirect("forward", _forward)]),
-        Part("thinc.model", _LOADING),
-        replace(_TRAINING, plans=[_mend_float, *_TRAINING.plans]),
-    ],
-)
+SUMMARY = "transformers predict on the backend"
+PARTS = [
+    # Each layer is its own sample.
+    Part("thinc.layers.pytorchwrapper", [redirect("forward", _forward)]),
+    Part("thinc.model", _LOADING),
+    replace(_TRAINING, plans=[_mend_float, *_TRAINING.plans]),
+]

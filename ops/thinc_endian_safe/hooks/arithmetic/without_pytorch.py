@@ -6,30 +6,26 @@ from importlib.util import find_spec
 from typing import Any, NoReturn
 
 from ...patching import substitution
-from ..hook import ARITHMETIC, Hook, Part
+from ..hook import Part
 
 _PLUGINS = ("spacy_curated_transformers", "spacy_transformers")
-_CURATED = ("architectures", "hf_loader", "scalar_weight")
-_HUGGING_FACE = (
-    *("data_classes", "util", "layers.hf_shim", "layers.hf_wrapper"),
-    *("layers.transformer_model", "layers.trfs2arrays"),
+_CURATED = "architectures hf_loader scalar_weight"
+_LAYERS = "hf_shim hf_wrapper transformer_model trfs2arrays"
+_NEED_PYTORCH = (
+    *(f"spacy_curated_transformers.models.{name}" for name in _CURATED.split()),
+    *(f"spacy_transformers.layers.{name}" for name in _LAYERS.split()),
+    *("spacy_transformers.data_classes", "spacy_transformers.util"),
 )
 
 
-def _import_curated(module: Any) -> AbstractContextManager[None]:
-    if find_spec("torch") and find_spec("curated_transformers"):
+def _help_to_import(module: Any) -> AbstractContextManager[None]:
+    is_curated = module.__name__.startswith("spacy_curated_transformers.")
+    if find_spec("torch") and (not is_curated or find_spec("curated_transformers")):
         return nullcontext()
     from ...inference.plugins import stand_ins
 
-    return substitution.in_python_module(module, stand_ins.for_curated())
-
-
-def _import_hugging_face(module: Any) -> AbstractContextManager[None]:
-    if find_spec("torch"):
-        return nullcontext()
-    from ...inference.plugins import stand_ins
-
-    return substitution.in_python_module(module, stand_ins.for_hugging_face())
+    substitutes = stand_ins.for_curated() if is_curated else stand_ins.for_hugging_face()
+    return substitution.in_python_module(module, substitutes)
 
 
 def _refuse_alignment(*tokens: Any) -> NoReturn:
@@ -48,20 +44,12 @@ def _import_alignment(module: Any) -> AbstractContextManager[None]:
     )
 
 
-HOOK = Hook(
-    "without_pytorch",
-    ARITHMETIC,
-    "the transformer plug-ins load where PyTorch is absent",
-    [
-        *(
-            Part(f"spacy_curated_transformers.models.{name}", while_importing=_import_curated)
-            for name in _CURATED
-        ),
-        *(
-            Part(f"spacy_transformers.{name}", while_importing=_import_hugging_face)
-            for name in _HUGGING_FACE
-        ),
-        Part("spacy_transformers.align", while_importing=_import_alignment),
-    ],
-    needed=lambda: any(name in sys.modules for name in _PLUGINS),
-)
+SUMMARY = "the transformer plug-ins load where PyTorch is absent"
+PARTS = [
+    *(Part(module, while_importing=_help_to_import) for module in _NEED_PYTORCH),
+    Part("spacy_transformers.align", while_importing=_import_alignment),
+]
+
+
+def is_needed() -> bool:
+    return any(name in sys.modules for name in _PLUGINS)

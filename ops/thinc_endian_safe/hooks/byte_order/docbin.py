@@ -7,10 +7,10 @@ from typing import Any
 
 from ...byteorder import FOREIGN, IS_BIG_ENDIAN, PREFIX
 from ...formats import docbin, msgpack
-from ...patching.functions import Overlay, copy_function, redirect, unchanged, uses
+from ...patching.functions import redirect, unchanged, with_stand_ins
 from ...patching.patches import Original
 from .. import specimens
-from ..hook import BYTE_ORDER, Hook, Part, Reader
+from ..hook import Part, Reader
 
 _TEXTS = ("a b", "b")
 # From stock spaCy on x86: the attribute ORTH, and the hashes of the words.
@@ -18,25 +18,19 @@ _ORTH, _A, _B = 65, 11901859001352538922, 15598372446745583797
 
 
 def _from_bytes(original: Original, self: Any, bytes_data: bytes) -> Any:
-    import srsly
-
     corpus = docbin.read(bytes_data)
     message = docbin.reordered(corpus.message, corpus.order, sys.byteorder)
-    if not uses(original, "zlib", "decompress", "srsly", "msgpack_loads"):
-        return original(self, docbin.write(message))
     # spaCy's own method still does the work, but is spared packing and unpacking once more.
-    unpacked = Overlay(zlib, decompress=unchanged), Overlay(srsly, msgpack_loads=unchanged)
-    return copy_function(original, zlib=unpacked[0], srsly=unpacked[1])(self, message)
+    spared = {"zlib": {"decompress": unchanged}, "srsly": {"msgpack_loads": unchanged}}
+    if load := with_stand_ins(original, **spared):
+        return load(self, message)
+    return original(self, docbin.write(message))
 
 
 def _to_bytes(original: Original, /, *args: Any, **kwargs: Any) -> bytes:
-    import srsly
-
-    if not uses(original, "srsly", "msgpack_dumps"):
-        return zlib.compress(_dump_little(_unpacked(original(*args, **kwargs))))
-    return copy_function(original, srsly=Overlay(srsly, msgpack_dumps=_dump_little))(
-        *args, **kwargs
-    )
+    if save := with_stand_ins(original, srsly={"msgpack_dumps": _dump_little}):
+        return save(*args, **kwargs)
+    return zlib.compress(_dump_little(_unpacked(original(*args, **kwargs))))
 
 
 def _use(original: Original, self: Any, *args: Any, **kwargs: Any) -> Any:
@@ -62,19 +56,16 @@ def _known_message(order: str) -> dict[str, Any]:
     }
 
 
-def reads(order: str = FOREIGN) -> bool:
-    from spacy.tokens import DocBin
+def reads(module: Any, order: str = FOREIGN) -> bool:
     from spacy.vocab import Vocab
 
     rest = {"version": "0.1", "strings": ["a", "b"], "cats": [{}, {}]}
-    corpus = DocBin().from_bytes(docbin.write({**_known_message(order), **rest}))
+    corpus = module.DocBin().from_bytes(docbin.write({**_known_message(order), **rest}))
     return tuple(doc.text.strip() for doc in corpus.get_docs(Vocab())) == _TEXTS
 
 
-def writes() -> bool:
-    from spacy.tokens import DocBin
-
-    written = _unpacked(DocBin(attrs=["ORTH"], docs=specimens.docs(*_TEXTS)).to_bytes())
+def writes(module: Any) -> bool:
+    written = _unpacked(module.DocBin(attrs=["ORTH"], docs=specimens.docs(*_TEXTS)).to_bytes())
     return all(written[name] == value for name, value in _known_message("little").items())
 
 
@@ -84,13 +75,8 @@ _USING = [redirect(f"DocBin.{name}", _use) for name in ("get_docs", "to_bytes", 
 # `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
 _WRITING = [redirect("DocBin.to_bytes", _to_bytes), redirect("DocBin.to_disk")]
 
-HOOK = Hook(
-    "docbin",
-    BYTE_ORDER,
-    "DocBin corpora cross",
-    [
-        Part("spacy.tokens", _READING, "reading DocBins", reads),
-        *[Part("spacy.tokens", _WRITING, "writing DocBins", writes)] * IS_BIG_ENDIAN,
-        Part("spacy.tokens", _USING),
-    ],
-)
+SUMMARY = "DocBin corpora cross"
+PARTS = [Part("spacy.tokens", _READING, "reading DocBins", reads)]
+if IS_BIG_ENDIAN:
+    PARTS.append(Part("spacy.tokens", _WRITING, "writing DocBins", writes))
+PARTS.append(Part("spacy.tokens", _USING))

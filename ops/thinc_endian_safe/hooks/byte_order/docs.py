@@ -7,7 +7,7 @@ from typing import Any
 from ...byteorder import FOREIGN, IS_BIG_ENDIAN, PREFIX, map_arrays, to_little, to_native
 from ...patching.patches import Original, wrap, wrap_entry
 from .. import specimens
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import Part
 
 
 def _from_array(original: Original, doc: Any, attrs: Any, array: Any) -> Any:
@@ -43,7 +43,7 @@ def _pickle_doc(original: Original, doc: Any) -> Any:
     return unpickle, (vocab, srsly.pickle_dumps(extras), content)
 
 
-def _arrays_cross() -> bool:
+def _arrays_cross(module: Any) -> bool:
     tagged, blank, loaded = specimens.docs("a b", "a b", "")
     tagged[0].tag_, tagged.tensor = "DT", specimens.numbers().astype("f")
     message, tags = tagged.to_dict(), tagged.to_array(["TAG"])
@@ -57,16 +57,14 @@ def _arrays_cross() -> bool:
     )
 
 
-def _user_data_crosses() -> bool:
-    from spacy.tokens.doc import pickle_doc
-
+def _user_data_crosses(module: Any) -> bool:
     def hold(array: Any) -> Any:
         (doc,) = specimens.docs("a")
         doc.user_data["key"] = [array]
         return doc
 
     return specimens.cross_in_a_pickle(
-        "docs", hold, lambda doc: doc.user_data["key"][0], pickle_doc
+        "docs", hold, lambda doc: doc.user_data["key"][0], module.pickle_doc
     )
 
 
@@ -77,12 +75,8 @@ if IS_BIG_ENDIAN:
     _PICKLES.append(wrap("pickle_doc", _pickle_doc))
     _PICKLES.append(wrap_entry(lambda module: (copyreg.dispatch_table, module.Doc), _pickle_doc))
 
-HOOK = Hook(
-    "docs",
-    BYTE_ORDER,
-    "Docs as arrays and dicts, and pickled user data, cross",
-    [
-        Part("spacy.tokens.doc", _ARRAYS, "Docs as arrays and dicts", _arrays_cross),
-        Part("spacy.tokens.doc", _PICKLES, "pickling Docs", _user_data_crosses),
-    ],
-)
+SUMMARY = "Docs as arrays and dicts, and pickled user data, cross"
+PARTS = [
+    Part("spacy.tokens.doc", _ARRAYS, "Docs as arrays and dicts", _arrays_cross),
+    Part("spacy.tokens.doc", _PICKLES, "pickling Docs", _user_data_crosses),
+]

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from ...byteorder import IS_BIG_ENDIAN
 from ...errors import ByteOrderError
 from ...patching.patches import wrap
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import Part
 
 
 def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
@@ -22,8 +22,7 @@ def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
     )
 
 
-def _is_right_or_refused() -> bool:
-    from spacy.lang.ja import JapaneseTokenizer
+def _is_right_or_refused(module: Any) -> bool:
     from spacy.vocab import Vocab
 
     # In a child process, since a dictionary that is misread can crash the one that reads it.
@@ -31,7 +30,7 @@ def _is_right_or_refused() -> bool:
     if not (child := os.fork()):
         try:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-            words = JapaneseTokenizer(Vocab())("銀行が貸す")
+            words = module.JapaneseTokenizer(Vocab())("銀行が貸す")
             is_right[0] = [word.text for word in words] == ["銀行", "が", "貸す"]
         except ByteOrderError:
             is_right[0] = True
@@ -45,10 +44,9 @@ def _is_right_or_refused() -> bool:
 _REFUSAL = [wrap("JapaneseTokenizer.__init__", _refuse)]
 _has_sudachi = partial(find_spec, "sudachipy")
 
-HOOK = Hook(
-    "japanese",
-    BYTE_ORDER,
-    "Japanese pipelines are refused, and not run wrongly",
-    [Part("spacy.lang.ja", _REFUSAL, "tokenizing Japanese", _is_right_or_refused, _has_sudachi)],
-    needed=lambda: IS_BIG_ENDIAN and "spacy.lang.ja" in sys.modules,
-)
+SUMMARY = "Japanese pipelines are refused, and not run wrongly"
+PARTS = [Part("spacy.lang.ja", _REFUSAL, "tokenizing Japanese", _is_right_or_refused, _has_sudachi)]
+
+
+def is_needed() -> bool:
+    return IS_BIG_ENDIAN and "spacy.lang.ja" in sys.modules

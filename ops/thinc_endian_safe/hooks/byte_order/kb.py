@@ -14,7 +14,7 @@ from ...disk.atomic import replacing
 from ...errors import ByteOrderError
 from ...formats import kb
 from ...patching.patches import Original, wrap
-from ..hook import BYTE_ORDER, Hook, Part, Reader
+from ..hook import Part, Reader
 
 # From stock spaCy on x86: the hashes of the entity a and of its alias b.
 _A, _B = 11901859001352538922, 15598372446745583797
@@ -72,28 +72,27 @@ def _sure_to_open(path: Path) -> Path:
     return type("Path", (type(path),), {"__bytes__": without_python})(path)
 
 
-def _new(contents: bytes | None = None) -> Any:
-    from spacy.kb import InMemoryLookupKB
+def _new(module: Any, contents: bytes | None = None) -> Any:
     from spacy.vocab import Vocab
 
-    known = InMemoryLookupKB(Vocab(strings=["a", "b"]), entity_vector_length=2)
+    known = module.InMemoryLookupKB(Vocab(strings=["a", "b"]), entity_vector_length=2)
     if contents:
         with memory.file(contents) as path:
             known.read_contents(_sure_to_open(path))
     return known
 
 
-def reads(order: str = FOREIGN) -> bool:
+def reads(module: Any, order: str = FOREIGN) -> bool:
     # A count that is misread could crash the process, so the first file has none.
-    if _new(struct.pack(PREFIX[order] + "3q", 0, 3, 0)).entity_vector_length != 3:
+    if _new(module, struct.pack(PREFIX[order] + "3q", 0, 3, 0)).entity_vector_length != 3:
         return False
-    (found,) = _new(_known_contents(order)).get_alias_candidates("b")
+    (found,) = _new(module, _known_contents(order)).get_alias_candidates("b")
     facts = found.entity_, found.entity_freq, list(found.entity_vector), found.prior_prob
     return facts == ("a", 12, [0.5, -1.25], 0.75)
 
 
-def writes() -> bool:
-    known = _new()
+def writes(module: Any) -> bool:
+    known = _new(module)
     known.add_entity("a", 12, [0.5, -1.25])
     known.add_alias("b", ["a"], [0.75])
     with memory.file() as path:
@@ -110,12 +109,7 @@ _WRITING = [
     wrap("InMemoryLookupKB.to_disk"),
 ]
 
-HOOK = Hook(
-    "kb",
-    BYTE_ORDER,
-    "knowledge bases on disk cross",
-    [
-        Part("spacy.kb", _READING, "reading knowledge bases", reads),
-        *[Part("spacy.kb", _WRITING, "writing knowledge bases", writes)] * IS_BIG_ENDIAN,
-    ],
-)
+SUMMARY = "knowledge bases on disk cross"
+PARTS = [Part("spacy.kb", _READING, "reading knowledge bases", reads)]
+if IS_BIG_ENDIAN:
+    PARTS.append(Part("spacy.kb", _WRITING, "writing knowledge bases", writes))

@@ -7,7 +7,7 @@ from ...byteorder import IS_BIG_ENDIAN, to_native
 from ...formats import msgpack
 from ...patching.functions import unchanged
 from ...patching.patches import Gate, Original, Patch, SetEntry, catalogue_entry, wrap_entry
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import Part
 from ..specimens import are_native, numbers
 
 
@@ -37,21 +37,16 @@ def _encoded(array: Any) -> dict[bytes, Any]:
     return {b"nd": True, b"type": array.dtype.str, b"shape": (2, 2), b"data": array.tobytes()}
 
 
-def _reads() -> bool:
+def _reads(module: Any) -> bool:
     return are_native(msgpack.unpack(msgpack.pack(_encoded(numbers())), "an array"))
 
 
-def _writes() -> bool:
+def _writes(module: Any) -> bool:
     written = msgpack.unpack(msgpack.pack(numbers().astype("f")), "an array", decode_arrays=False)
     return all(written[key] == value for key, value in _encoded(numbers("little")).items())
 
 
-HOOK = Hook(
-    "msgpack",
-    BYTE_ORDER,
-    "arrays in msgpack, and so Doc bytes, cross",
-    [
-        Part("srsly.msgpack", [_decoding], "reading arrays from msgpack", _reads),
-        *[Part("srsly.msgpack", [_encoding], "writing arrays to msgpack", _writes)] * IS_BIG_ENDIAN,
-    ],
-)
+SUMMARY = "arrays in msgpack, and so Doc bytes, cross"
+PARTS = [Part("srsly.msgpack", [_decoding], "reading arrays from msgpack", _reads)]
+if IS_BIG_ENDIAN:
+    PARTS.append(Part("srsly.msgpack", [_encoding], "writing arrays to msgpack", _writes))

@@ -12,7 +12,7 @@ from ...formats.ngrams import EXTRACTOR, ORDER, TABLE, Decision, Table
 from ...patching.functions import Overlay, redirect
 from ...patching.patches import Original, wrap, wrap_setstate
 from .. import specimens
-from ..hook import BYTE_ORDER, Hook, Part, Reader
+from ..hook import Part, Reader
 
 _WAITING = "ngram_table"  # An attr of the extractor, meanwhile. Thinc does not save it.
 # From stock spaCy on s390x: the hash of the pair of the words a and b.
@@ -120,10 +120,8 @@ def _forward(original: Original, model: Any, docs: Any, is_train: bool) -> Any:
     return original(model, docs, is_train)
 
 
-def _hashes_as_on_s390x() -> bool:
-    from spacy.ml.extract_ngrams import extract_ngrams
-
-    layer = specimens.ready(extract_ngrams(2, "ORTH"))
+def _hashes_as_on_s390x(module: Any) -> bool:
+    layer = specimens.ready(module.extract_ngrams(2, "ORTH"))
     layer.attrs[ORDER] = "big"
     return _PAIR in layer.predict(specimens.docs("a b"))[0].tolist()
 
@@ -132,14 +130,13 @@ _MODELS = [wrap("Model.from_dict", _from_dict), wrap("Model.initialize", _get_we
 _PIPELINES = [wrap(f"Language.{name}", _load) for name in ("from_disk", "from_bytes", "initialize")]
 _SERVING = [redirect("forward", Reader(_forward, _is_big))]
 
-HOOK = Hook(
-    "ngram_order",
-    BYTE_ORDER,
-    "each n-gram classifier is served in the order in which it was trained",
-    [
-        Part("thinc.model", [*_MODELS, wrap_setstate("Model", _get_weights)]),
-        Part("spacy.language", [*_PIPELINES, wrap_setstate("Language", _load)]),
-        Part("spacy.ml.extract_ngrams", _SERVING, "big-endian n-grams", _hashes_as_on_s390x),
-    ],
-    needed=lambda: "ngrams" not in settings.skipped_hooks(),
-)
+SUMMARY = "each n-gram classifier is served in the order in which it was trained"
+PARTS = [
+    Part("thinc.model", [*_MODELS, wrap_setstate("Model", _get_weights)]),
+    Part("spacy.language", [*_PIPELINES, wrap_setstate("Language", _load)]),
+    Part("spacy.ml.extract_ngrams", _SERVING, "big-endian n-grams", _hashes_as_on_s390x),
+]
+
+
+def is_needed() -> bool:
+    return "ngrams" not in settings.skipped_hooks()

@@ -8,7 +8,7 @@ from ... import backend
 from ...patching.functions import redirect
 from ...patching.patches import Original, wrap
 from .. import specimens
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import Part
 
 # From stock spaCy on x86: the hashes of the words a and b, and of the pair.
 _WORDS, _PAIR = [11901859001352538922, 15598372446745583797], 1560407293261670024
@@ -18,17 +18,14 @@ def _ngrams(original: Original, ops: Any, n: int, keys: Any) -> Any:
     return original(ops, n, numpy.ascontiguousarray(keys, "<u8").view("u8"))
 
 
-def _thinc_hashes() -> bool:
+def _thinc_hashes(module: Any) -> bool:
+    return module.NumpyOps().ngrams(2, numpy.array(_WORDS, "uint64")).tolist() == [_PAIR]
+
+
+def _spacy_extracts(module: Any) -> bool:
     from thinc.backends import NumpyOps
 
-    return NumpyOps().ngrams(2, numpy.array(_WORDS, "uint64")).tolist() == [_PAIR]
-
-
-def _spacy_extracts() -> bool:
-    from spacy.ml.extract_ngrams import extract_ngrams
-    from thinc.backends import NumpyOps
-
-    layer, docs = extract_ngrams(2, "ORTH"), specimens.docs("a b")
+    layer, docs = module.extract_ngrams(2, "ORTH"), specimens.docs("a b")
     for ops in NumpyOps(), backend.EndianSafeOps():
         layer.ops = ops
         if sorted(layer.predict(docs)[0].tolist()) != sorted([*_WORDS, _PAIR]):
@@ -36,15 +33,9 @@ def _spacy_extracts() -> bool:
     return True
 
 
-HOOK = Hook(
-    "ngrams",
-    BYTE_ORDER,
-    "n-grams hash as on x86",
-    [
-        Part(
-            "thinc.backends", [wrap("NumpyOps.ngrams", _ngrams)], "hashing n-grams", _thinc_hashes
-        ),
-        # It needs no patch, but spaCy could order the keys' bytes itself.
-        Part("spacy.ml.extract_ngrams", [redirect("forward")], "n-gram features", _spacy_extracts),
-    ],
-)
+SUMMARY = "n-grams hash as on x86"
+PARTS = [
+    Part("thinc.backends", [wrap("NumpyOps.ngrams", _ngrams)], "hashing n-grams", _thinc_hashes),
+    # It needs no patch, but spaCy could order the keys' bytes itself.
+    Part("spacy.ml.extract_ngrams", [redirect("forward")], "n-gram features", _spacy_extracts),
+]

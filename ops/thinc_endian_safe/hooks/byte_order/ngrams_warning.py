@@ -6,7 +6,7 @@ from typing import Any
 from ... import settings
 from ...patching.functions import redirect
 from ...patching.patches import Original
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import Part
 
 
 def _forward(original: Original, model: Any, docs: Any, is_train: bool) -> Any:
@@ -26,10 +26,9 @@ def _forward(original: Original, model: Any, docs: Any, is_train: bool) -> Any:
     return features, warn_and_backprop if model.attrs["ngram_size"] > 1 else backprop
 
 
-HOOK = Hook(
-    "ngrams_warning",
-    BYTE_ORDER,
-    "training warns while the ngrams hook is skipped",
-    [Part("spacy.ml.extract_ngrams", [redirect("forward", _forward)])],
-    needed=lambda: "ngrams" in settings.skipped_hooks(),
-)
+SUMMARY = "training warns while the ngrams hook is skipped"
+PARTS = [Part("spacy.ml.extract_ngrams", [redirect("forward", _forward)])]
+
+
+def is_needed() -> bool:
+    return "ngrams" in settings.skipped_hooks()

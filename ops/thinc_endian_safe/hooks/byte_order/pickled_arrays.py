@@ -9,9 +9,10 @@ import numpy
 from ...backend.copying import copy_plainly
 from ...byteorder import IS_BIG_ENDIAN, map_arrays, to_little, to_native
 from ...patching.patches import Original, Plan, wrap, wrap_setstate
-from ..hook import BYTE_ORDER, Hook, Part
-from ..specimens import are_little, cross_in_a_pickle, numbers
+from ..hook import Part
+from ..specimens import are_little, cross_in_a_pickle, numbers, ragged
 
+_NAME = "pickled_arrays"
 _copies: "weakref.WeakValueDictionary[tuple[int, Any], Any]" = weakref.WeakValueDictionary()
 _sources: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
 
@@ -62,48 +63,38 @@ def _map_model_output(state: dict[str, Any], convert: Callable[[Any], Any]) -> d
     return state if mapped is items else {**state, "model_output": type(output)(**mapped)}
 
 
-def _parameters_cross() -> bool:
-    from thinc.backends import ParamServer
+def _parameters_cross(module: Any) -> bool:
+    def hold(weights: Any) -> Any:
+        return module.ParamServer({(1, "W"): weights})
 
-    return cross_in_a_pickle(
-        HOOK.name, lambda W: ParamServer({(1, "W"): W}), lambda server: server.get_param(1, "W")
-    )
+    return cross_in_a_pickle(_NAME, hold, lambda server: server.get_param(1, "W"))
 
 
-def _momenta_cross() -> bool:
-    from thinc.optimizers import Adam
-
+def _momenta_cross(module: Any) -> bool:
     def hold(momentum: Any) -> Any:
-        (optimizer := Adam(0.1)).mom1[1, "W"] = momentum
+        (optimizer := module.Adam(0.1)).mom1[1, "W"] = momentum
         return optimizer
 
-    return cross_in_a_pickle(HOOK.name, hold, lambda optimizer: optimizer.mom1[1, "W"])
+    return cross_in_a_pickle(_NAME, hold, lambda optimizer: optimizer.mom1[1, "W"])
 
 
-def _dicts_are_little() -> bool:
-    from thinc.model import Model
-
-    model = Model("known", _dicts_are_little, params={"W": numbers().astype("f")})
+def _dicts_are_little(module: Any) -> bool:
+    model = module.Model("known", _dicts_are_little, params={"W": numbers().astype("f")})
     return are_little(model.to_dict()["params"][0]["W"])
 
 
-def _ragged_crosses() -> bool:
-    from thinc.types import Ragged
-
-    lengths = numpy.array([2], "i")
-    return cross_in_a_pickle(HOOK.name, lambda X: Ragged(X, lengths), lambda ragged: ragged.data)
+def _ragged_crosses(module: Any) -> bool:
+    return cross_in_a_pickle(_NAME, lambda X: ragged(X, 2), lambda holder: holder.data)
 
 
-def _trf_data_crosses() -> bool:
-    from spacy_transformers.data_classes import TransformerData
-
+def _trf_data_crosses(module: Any) -> bool:
     def hold(array: Any) -> Any:
-        data = TransformerData.empty()
+        data = module.TransformerData.empty()
         data.model_output["last_hidden_state"] = data.wordpieces.attention_mask = array
         return data
 
     return all(
-        cross_in_a_pickle(HOOK.name, hold, take)
+        cross_in_a_pickle(_NAME, hold, take)
         for take in (lambda data: data.tensors[0], lambda data: data.wordpieces.attention_mask)
     )
 
@@ -111,17 +102,14 @@ def _trf_data_crosses() -> bool:
 # A shallow copy would go through the state too, and must share the arrays.
 _RAGGED = [*state_plans("Ragged"), wrap("Ragged.__copy__", default=copy_plainly)]
 _TRF_DATA = [*state_plans("WordpieceBatch"), *state_plans("TransformerData", _map_model_output)]
-_TO_DICT = Part("thinc.model", [wrap("Model.to_dict", _to_dict)], "model dicts", _dicts_are_little)
+_TO_DICT = [wrap("Model.to_dict", _to_dict)]
 
-HOOK: Hook = Hook(
-    "pickled_arrays",
-    BYTE_ORDER,
-    "pickled models, optimizers and transformers' outputs cross",
-    [
-        Part("thinc.backends", state_plans("ParamServer"), "pickling models", _parameters_cross),
-        Part("thinc.optimizers", state_plans("Optimizer"), "pickling optimizers", _momenta_cross),
-        Part("thinc.types", _RAGGED, "pickling ragged arrays", _ragged_crosses),
-        Part("spacy_transformers.data_classes", _TRF_DATA, "pickling trf_data", _trf_data_crosses),
-        *[_TO_DICT] * IS_BIG_ENDIAN,
-    ],
-)
+SUMMARY = "pickled models, optimizers and transformers' outputs cross"
+PARTS = [
+    Part("thinc.backends", state_plans("ParamServer"), "pickling models", _parameters_cross),
+    Part("thinc.optimizers", state_plans("Optimizer"), "pickling optimizers", _momenta_cross),
+    Part("thinc.types", _RAGGED, "pickling ragged arrays", _ragged_crosses),
+    Part("spacy_transformers.data_classes", _TRF_DATA, "pickling trf_data", _trf_data_crosses),
+]
+if IS_BIG_ENDIAN:
+    PARTS.append(Part("thinc.model", _TO_DICT, "model dicts", _dicts_are_little))

@@ -3,8 +3,6 @@
 import os
 import sys
 import tempfile
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ import numpy
 from ...byteorder import to_little, to_native
 from ...patching.functions import Overlay, copy_function, redirect
 from ...patching.patches import Original
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import Part
 from ..specimens import are_little, are_native, cross_in_a_pickle, numbers
 from .pickled_arrays import state_plans
 
@@ -33,7 +31,7 @@ def _save(original: Any, *args: Any, **kwargs: Any) -> Any:
     return copy_function(original, np=ours, numpy=ours)(*args, **kwargs)
 
 
-def _has_a_scratch_folder() -> bool:
+def _can_write() -> bool:
     """The segmenter loads only from a folder. The patches are harmless where needless."""
     try:
         return os.access(tempfile.gettempdir(), os.W_OK)
@@ -41,36 +39,32 @@ def _has_a_scratch_folder() -> bool:
         return False
 
 
-def _files_cross(module: str) -> bool:
+def _files_cross(module: Any) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         numpy.savez(path := Path(folder, "weights.npz"), sizes=[1, 1], w=numbers())
-        (model := import_module(module).Model.load(folder)).save(folder)
+        (model := module.Model.load(folder)).save(folder)
         with numpy.load(path) as saved:
             return are_native(model.w) and are_little(saved["w"])
 
 
-def _pickles_cross(module: str) -> bool:
+def _pickles_cross(module: Any) -> bool:
     def hold(weights: Any) -> Any:
-        model = object.__new__(import_module(module).Model)  # Its constructor may draw weights.
+        model = object.__new__(module.Model)  # Its constructor may draw weights.
         model.w = weights
         return model
 
-    return cross_in_a_pickle(HOOK.name, hold, lambda model: model.w)
+    return cross_in_a_pickle("pkuseg", hold, lambda model: model.w)
 
 
+_MODELS = "spacy_pkuseg.model", "spacy_pkuseg.postag.model"
 _FILES = [redirect("Model.load", _load), redirect("Model.save", _save)]
 
-HOOK: Hook = Hook(
-    "pkuseg",
-    BYTE_ORDER,
-    "the Chinese segmenter's weights cross",
-    [
-        Part(module, plans, operation, partial(known_answer, module), can_ask)
-        for module in ("spacy_pkuseg.model", "spacy_pkuseg.postag.model")
-        for plans, operation, known_answer, can_ask in (
-            (_FILES, "the segmenter's files", _files_cross, _has_a_scratch_folder),
-            (state_plans("Model"), "pickling the segmenter", _pickles_cross, lambda: True),
-        )
-    ],
-    needed=lambda: "spacy_pkuseg" in sys.modules,
-)
+SUMMARY = "the Chinese segmenter's weights cross"
+PARTS = [
+    *(Part(m, _FILES, "the segmenter's files", _files_cross, _can_write) for m in _MODELS),
+    *(Part(m, state_plans("Model"), "pickling the segmenter", _pickles_cross) for m in _MODELS),
+]
+
+
+def is_needed() -> bool:
+    return "spacy_pkuseg" in sys.modules

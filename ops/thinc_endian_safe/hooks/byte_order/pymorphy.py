@@ -13,7 +13,7 @@ from ...disk import memory
 from ...errors import ByteOrderError
 from ...patching.functions import redirect
 from ...patching.patches import Original, wrap
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import Part
 
 _PACKAGES = ("pymorphy2", "pymorphy3")
 
@@ -43,27 +43,24 @@ def _refuse_the_compiled_reader(package: str, original: Original, *args: Any, **
     return original(*args, **kwargs)
 
 
-def _reads_a_dictionary() -> bool:
-    from dawg_python.wrapper import Dictionary
-
+def _reads_a_dictionary(module: Any) -> bool:
     # The root has a value, and points to the next unit for it.
-    (words := Dictionary()).read(io.BytesIO(struct.pack("<3I", 2, 1 << 10 | 1 << 8, 1 << 31 | 7)))
+    graph = struct.pack("<3I", 2, 1 << 10 | 1 << 8, 1 << 31 | 7)
+    (words := module.Dictionary()).read(io.BytesIO(graph))
     return words.find(b"") == 7
 
 
-def _reads_a_guide() -> bool:
-    from dawg_python.wrapper import Guide
-
-    (guide := Guide()).read(io.BytesIO(struct.pack("<I2B", 1, 5, 9)))
+def _reads_a_guide(module: Any) -> bool:
+    (guide := module.Guide()).read(io.BytesIO(struct.pack("<I2B", 1, 5, 9)))
     return (guide.child(0), guide.sibling(0)) == (5, 9)
 
 
-def _reads_paradigms(storage: str) -> bool:
+def _reads_paradigms(module: Any) -> bool:
     with memory.file(struct.pack("<4H", 1, 2, 5, 300)) as path:
-        return list(map(list, import_module(storage)._load_paradigms(path))) == [[5, 300]]
+        return list(map(list, module._load_paradigms(path))) == [[5, 300]]
 
 
-def _graph_part(name: str, unit_size: int, known_answer: Callable[[], bool]) -> Part:
+def _graph_part(name: str, unit_size: int, known_answer: Callable[[Any], bool]) -> Part:
     plan = wrap(f"{name}.read", partial(_read_units, unit_size))
     return Part("dawg_python.wrapper", [plan], "reading word graphs", known_answer)
 
@@ -72,19 +69,18 @@ def _storage_parts(package: str) -> list[Part]:
     storage = f"{package}.opencorpora_dict.storage"
     paradigms = [wrap("_load_paradigms", _load_paradigms), wrap("load_meta")]
     return [
-        Part(storage, paradigms, "reading paradigms", partial(_reads_paradigms, storage)),
+        Part(storage, paradigms, "reading paradigms", _reads_paradigms),
         Part(storage, [redirect("load_dict", partial(_refuse_the_compiled_reader, package))]),
     ]
 
 
-HOOK = Hook(
-    "pymorphy",
-    BYTE_ORDER,
-    "the Russian and Ukrainian dictionaries load",
-    [
-        _graph_part("Dictionary", 4, _reads_a_dictionary),
-        _graph_part("Guide", 2, _reads_a_guide),
-        *(part for package in _PACKAGES for part in _storage_parts(package)),
-    ],
-    needed=lambda: IS_BIG_ENDIAN and any(name in sys.modules for name in _PACKAGES),
-)
+SUMMARY = "the Russian and Ukrainian dictionaries load"
+PARTS = [
+    _graph_part("Dictionary", 4, _reads_a_dictionary),
+    _graph_part("Guide", 2, _reads_a_guide),
+    *(part for package in _PACKAGES for part in _storage_parts(package)),
+]
+
+
+def is_needed() -> bool:
+    return IS_BIG_ENDIAN and any(name in sys.modules for name in _PACKAGES)

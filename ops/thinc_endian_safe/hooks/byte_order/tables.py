@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 from ...byteorder import FOREIGN, IS_BIG_ENDIAN
 from ...errors import ByteOrderError
 from ...formats import bloom, msgpack, table
-from ...patching.functions import Overlay, copy_function, redirect, unchanged, uses
+from ...patching.functions import redirect, unchanged, with_stand_ins
 from ...patching.patches import Original, wrap, wrap_setstate
-from ..hook import BYTE_ORDER, Hook, Part, Reader
+from ..hook import Part, Reader
 
 # A table of one key, with the filter that stock spaCy gives it on x86, or one with no bit set.
 _KEY, _VALUE = 7, "a"
@@ -72,24 +72,19 @@ def _reduce(original: Original, self: Any) -> Any:
 
 
 def _from_bytes(original: Original, self: Any, bytes_data: bytes) -> Any:
-    import srsly
-
     message, order = table.read(bytes_data)
     if order != sys.byteorder:
         # spaCy adds each key to the filter as it loads them.
         message["bloom"] = _empty_filter(message.get("dict", {})).to_bytes()
-    if not uses(original, "srsly", "msgpack_loads"):
-        return original(self, msgpack.pack(message))
-    return copy_function(original, srsly=Overlay(srsly, msgpack_loads=unchanged))(self, message)
+    if load := with_stand_ins(original, srsly={"msgpack_loads": unchanged}):
+        return load(self, message)
+    return original(self, msgpack.pack(message))
 
 
 def _to_bytes(original: Original, /, *args: Any, **kwargs: Any) -> bytes:
-    import srsly
-
-    if not uses(original, "srsly", "msgpack_dumps"):
-        return _dump_portable(msgpack.unpack(original(*args, **kwargs), "the lookup table"))
-    portable = Overlay(srsly, msgpack_dumps=_dump_portable)
-    return copy_function(original, srsly=portable)(*args, **kwargs)
+    if save := with_stand_ins(original, srsly={"msgpack_dumps": _dump_portable}):
+        return save(*args, **kwargs)
+    return _dump_portable(msgpack.unpack(original(*args, **kwargs), "the lookup table"))
 
 
 def _dump_portable(message: dict[str, Any]) -> bytes:
@@ -104,11 +99,9 @@ class _PickledAs:
         return self._reduction
 
 
-def _filters_cross_or_are_refused() -> bool:
-    from preshed.bloom import BloomFilter
-
+def _filters_cross_or_are_refused(module: Any) -> bool:
     try:
-        return _KEY in BloomFilter().from_bytes(_FILTERS[FOREIGN])
+        return _KEY in module.BloomFilter().from_bytes(_FILTERS[FOREIGN])
     except ByteOrderError:
         return True
 
@@ -117,26 +110,21 @@ def _is_whole(loaded: Any) -> bool:
     return _KEY in loaded and _KEY + 1 not in loaded and loaded[_KEY] == _VALUE
 
 
-def reads(order: str = FOREIGN) -> bool:
-    from spacy.lookups import Table
-
+def reads(module: Any, order: str = FOREIGN) -> bool:
     message = {"name": "known", "dict": {_KEY: _VALUE}, "bloom": _FILTERS[order]}
-    return _is_whole(Table(data={}).from_bytes(msgpack.pack(message)))
+    return _is_whole(module.Table(data={}).from_bytes(msgpack.pack(message)))
 
 
-def _unpickles() -> bool:
+def _unpickles(module: Any) -> bool:
     from preshed.bloom import unpickle_bloom
-    from spacy.lookups import Table
 
     state = {"name": "known", "bloom": _PickledAs(unpickle_bloom, (_FILTERS[FOREIGN],))}
-    saved = _PickledAs(Table, (None, {}), state, None, iter([(_KEY, _VALUE)]))
+    saved = _PickledAs(module.Table, (None, {}), state, None, iter([(_KEY, _VALUE)]))
     return _is_whole(pickle.loads(pickle.dumps(saved)))
 
 
-def writes() -> bool:
-    from spacy.lookups import Table
-
-    written = msgpack.unpack(Table("known", {_KEY: _VALUE}).to_bytes(), "the lookup table")
+def writes(module: Any) -> bool:
+    written = msgpack.unpack(module.Table("known", {_KEY: _VALUE}).to_bytes(), "the lookup table")
     return written["dict"] == {_KEY: _VALUE} and _finds_the_key_on_x86(written.get("bloom"))
 
 
@@ -146,10 +134,8 @@ def _finds_the_key_on_x86(saved: bytes | None) -> bool:
     return struct.unpack_from("<2Q", saved) == (0, len(saved) - 24)  # It passes every key.
 
 
-def _pickles() -> bool:
-    from spacy.lookups import Table
-
-    pickled = pickle.dumps(Table("known", {_KEY: _VALUE}))
+def _pickles(module: Any) -> bool:
+    pickled = pickle.dumps(module.Table("known", {_KEY: _VALUE}))
     saved = [each for _, each, _ in pickletools.genops(pickled) if isinstance(each, bytes)]
     return all(map(_finds_the_key_on_x86, saved))
 
@@ -163,19 +149,14 @@ _READING = [redirect("Table.from_bytes", _READER)]
 _UNPICKLING = [wrap_setstate("Table", _setstate)]
 # `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
 _WRITING = [redirect("Table.to_bytes", _to_bytes), redirect("Lookups.to_disk")]
-_ON_BIG_ENDIAN = [
-    Part("spacy.lookups", _WRITING, "writing lookup tables", writes),
-    Part("spacy.lookups", [wrap("Table.__reduce__", _reduce)], "pickling lookup tables", _pickles),
-]
+_PICKLING = [wrap("Table.__reduce__", _reduce)]
 
-HOOK = Hook(
-    "tables",
-    BYTE_ORDER,
-    "lookup tables, and so pickled vocabularies, cross",
-    [
-        Part("preshed.bloom", _FILTER, "reading Bloom filters", _filters_cross_or_are_refused),
-        Part("spacy.lookups", _READING, "reading lookup tables", reads),
-        Part("spacy.lookups", _UNPICKLING, "unpickling lookup tables", _unpickles),
-        *_ON_BIG_ENDIAN * IS_BIG_ENDIAN,
-    ],
-)
+SUMMARY = "lookup tables, and so pickled vocabularies, cross"
+PARTS = [
+    Part("preshed.bloom", _FILTER, "reading Bloom filters", _filters_cross_or_are_refused),
+    Part("spacy.lookups", _READING, "reading lookup tables", reads),
+    Part("spacy.lookups", _UNPICKLING, "unpickling lookup tables", _unpickles),
+]
+if IS_BIG_ENDIAN:
+    PARTS.append(Part("spacy.lookups", _WRITING, "writing lookup tables", writes))
+    PARTS.append(Part("spacy.lookups", _PICKLING, "pickling lookup tables", _pickles))

@@ -1,14 +1,14 @@
 """PyTorch before 2.1 reads and writes its checkpoints in the host's order, and does not say so."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 from ...backend.samples import wave
 from ...byteorder import IS_BIG_ENDIAN, PREFIX
 from ...errors import ByteOrderError
-from ...patching.patches import Original, wrap
-from ..hook import BYTE_ORDER, Hook, Part, Reader
+from ...patching.patches import Original, Wrapper, wrap
+from ..hook import Part, Reader
 
 _KNOWN_SIZE = 64  # Enough numbers to tell their order by.
 
@@ -64,67 +64,49 @@ def _has_torch() -> bool:
     return sys.modules["thinc.compat"].has_torch
 
 
-def _known_shim() -> tuple[Any, Any]:
+def _known_shim(module: Any) -> tuple[Any, Any]:
     """A layer's shim, and the tensor that it holds."""
-    from thinc import compat
-    from thinc.shims import PyTorchShim
-
-    module = compat.torch.nn.Module()
-    module.register_buffer("known", compat.torch.zeros(_KNOWN_SIZE))
-    return PyTorchShim(module, device=compat.torch.device("cpu")), module
+    torch = sys.modules["thinc.compat"].torch
+    (layer := torch.nn.Module()).register_buffer("known", torch.zeros(_KNOWN_SIZE))
+    return module.PyTorchShim(layer, device=torch.device("cpu")), layer.known
 
 
-def _reads() -> bool:
+def _reads(module: Any) -> bool:
     """In both orders, because a checkpoint from before PyTorch 2.1 does not record its own."""
     from ...formats import msgpack, torch_zip
 
     for order in PREFIX:
-        shim, module = _known_shim()
+        shim, known = _known_shim(module)
         state = torch_zip.write({"known": wave(_KNOWN_SIZE)}, order, record_order=False)
         shim.from_bytes(msgpack.pack({"config": {}, "state": state}))
-        if module.known.tolist() != wave(_KNOWN_SIZE).tolist():
+        if known.tolist() != wave(_KNOWN_SIZE).tolist():
             return False
     return True
 
 
-def _writes() -> bool:
+def _writes(module: Any) -> bool:
     from ...formats import shims, torch_zip
 
-    shim, module = _known_shim()
-    module.known += module.known.new_tensor(wave(_KNOWN_SIZE).tolist())
+    shim, known = _known_shim(module)
+    known += known.new_tensor(wave(_KNOWN_SIZE).tolist())
     written = torch_zip.Checkpoint(shims.weights_in(shim.to_bytes()))
     return written.order() == "little" and (written.arrays()["known"] == wave(_KNOWN_SIZE)).all()
 
 
 def _parts(
-    module: str,
-    shim: str,
-    read: Callable[..., Any] = _from_bytes,
-    write: Callable[..., bytes] = _to_bytes,
-    known_answers: tuple[Callable[[], bool] | None, ...] = (None, None),
-) -> list[Part]:
-    reads, writes = known_answers
-    return [
-        Part(
-            module,
-            [wrap(f"{shim}.from_bytes", Reader(read, _is_big))],
-            f"loading a {shim}",
-            reads,
-            _has_torch,
-        ),
-        *[Part(module, [wrap(f"{shim}.to_bytes", write)], f"saving a {shim}", writes, _has_torch)]
-        * IS_BIG_ENDIAN,
-    ]
+    module: str, shim: str, read: Wrapper, write: Wrapper, reads: Any = None, writes: Any = None
+) -> Iterator[Part]:
+    plan = wrap(f"{shim}.from_bytes", Reader(read, _is_big))
+    yield Part(module, [plan], f"loading a {shim}", reads, _has_torch)
+    if IS_BIG_ENDIAN:
+        plan = wrap(f"{shim}.to_bytes", write)
+        yield Part(module, [plan], f"saving a {shim}", writes, _has_torch)
 
 
-HOOK = Hook(
-    "torch_weights",
-    BYTE_ORDER,
-    "the weights of PyTorch layers cross",
-    [
-        *_parts("thinc.shims.pytorch", "PyTorchShim", known_answers=(_reads, _writes)),
-        # To ask these two would take PyTorch's compiler, or a tokenizer and a folder to write in.
-        *_parts("thinc.shims.torchscript", "TorchScriptShim", _script_from_bytes, _script_to_bytes),
-        *_parts("spacy_transformers.layers.hf_shim", "HFShim"),
-    ],
-)
+SUMMARY = "the weights of PyTorch layers cross"
+PARTS = [
+    *_parts("thinc.shims.pytorch", "PyTorchShim", _from_bytes, _to_bytes, _reads, _writes),
+    # To ask these two would take PyTorch's compiler, or a tokenizer and a folder to write in.
+    *_parts("thinc.shims.torchscript", "TorchScriptShim", _script_from_bytes, _script_to_bytes),
+    *_parts("spacy_transformers.layers.hf_shim", "HFShim", _from_bytes, _to_bytes),
+]

@@ -8,7 +8,7 @@ from ...byteorder import to_native
 from ...patching.functions import redirect
 from ...patching.patches import Original, wrap
 from .. import specimens
-from ..hook import BYTE_ORDER, Hook, Part
+from ..hook import Part
 
 
 def _get_batch(original: Original, vectors: Any, keys: Any) -> Any:
@@ -31,25 +31,19 @@ def _foreign_doc() -> Any:
     return doc
 
 
-def _batches() -> bool:
+def _batches(module: Any) -> bool:
     return specimens.are_native(_foreign_doc().vocab.vectors.get_batch(["a", "b"]))
 
 
-def _embeds() -> bool:
-    from spacy.ml.staticvectors import StaticVectors
-
-    doc, layer = _foreign_doc(), specimens.ready(StaticVectors(2, 2))
+def _embeds(module: Any) -> bool:
+    doc, layer = _foreign_doc(), specimens.ready(module.StaticVectors(2, 2))
     layer.set_param("W", numpy.eye(2, dtype="f"))
     # A table that stayed foreign would be copied whole for each batch.
     return all(map(specimens.are_native, (layer.predict([doc]).data, doc.vocab.vectors.data)))
 
 
-HOOK = Hook(
-    "vectors",
-    BYTE_ORDER,
-    "vectors made from a foreign array work",
-    [
-        Part("spacy.vectors", [wrap("Vectors.get_batch", _get_batch)], "getting vectors", _batches),
-        Part("spacy.ml.staticvectors", [redirect("forward", _forward)], "static vectors", _embeds),
-    ],
-)
+SUMMARY = "vectors made from a foreign array work"
+PARTS = [
+    Part("spacy.vectors", [wrap("Vectors.get_batch", _get_batch)], "getting vectors", _batches),
+    Part("spacy.ml.staticvectors", [redirect("forward", _forward)], "static vectors", _embeds),
+]

@@ -1,15 +1,17 @@
 """Sends prediction with spaCy's standard embedding and encoder through their fused paths."""
 
 import sys
+from functools import partial
 from typing import Any
 
 from ... import settings
 from ...backend.samples import wave
-from ...inference import embedding, recognition, window_encoder
+from ...inference import embedding, window_encoder
+from ...inference.recognition import KINDS
 from ...patching.functions import defined_in, redirect
 from ...patching.patches import Gate, Original, Patch, SetEntry
 from .. import specimens
-from ..hook import SPEED, Hook, Part
+from ..hook import Part
 
 _THINC_LAYERS = (
     *("array_getitem", "chain", "concatenate", "dropout", "expand_window", "hashembed"),
@@ -20,10 +22,7 @@ _SPACY_LAYERS = ("featureextractor", "staticvectors")
 
 def recognising(module: str, kind: str) -> Part:
     """Teaches `inference.recognition` which function is the `forward` of this kind of layer."""
-    return Part(
-        module,
-        [lambda layer, gate: SetEntry(recognition.KINDS, defined_in(layer, "forward"), kind)],
-    )
+    return Part(module, [lambda layer, _: SetEntry(KINDS, defined_in(layer, "forward"), kind)])
 
 
 def _predict(block: Any, original: Original, model: Any, X: Any, is_train: bool) -> Any:
@@ -48,17 +47,13 @@ def _redirect_chain(spacys_models: Any, gate: Gate) -> Patch | list[Patch]:
     return redirect("forward", _chain)(sys.modules["thinc.layers.chain"], gate)
 
 
-def _embeddings() -> Any:
-    from spacy.ml.models import MultiHashEmbed
-
+def _embeddings(module: Any) -> Any:
     docs = specimens.docs("a b a", "", "Other c")
-    return [
-        specimens.ready(MultiHashEmbed(4, ["ORTH", "LENGTH"], [5, 3], vectors), nM=4).predict(docs)
-        for vectors in (False, True)
-    ]
+    embedding_of = partial(module.MultiHashEmbed, 4, ["ORTH", "LENGTH"], [5, 3])
+    return [specimens.ready(embedding_of(vectors), nM=4).predict(docs) for vectors in (False, True)]
 
 
-def _encodings() -> Any:
+def _encodings(module: Any) -> Any:
     from thinc import layers
 
     def block() -> Any:
@@ -69,21 +64,17 @@ def _encodings() -> Any:
     return encoder.predict([wave(3, 4), wave(0, 4), wave(1, 4)])
 
 
-HOOK = Hook(
-    "fused_layers",
-    SPEED,
-    "the standard embedding and encoder predict in a few compiled calls",
-    [
-        *(recognising(f"thinc.layers.{kind}", kind) for kind in _THINC_LAYERS),
-        *(recognising(f"spacy.ml.{kind}", kind) for kind in _SPACY_LAYERS),
-        Part("spacy.ml.models", [_redirect_chain], "MultiHashEmbed", sample=_embeddings),
-        Part(
-            "thinc.layers.with_array",
-            [redirect("forward", _with_array)],
-            "MaxoutWindowEncoder",
-            sample=_encodings,
-        ),
-    ],
-    # Whoever skips that hook has asked for NumPy's layer norm.
-    needed=lambda: "layer_norm" not in settings.skipped_hooks(),
-)
+_ENCODING = [redirect("forward", _with_array)]
+
+SUMMARY = "the standard embedding and encoder predict in a few compiled calls"
+PARTS = [
+    *(recognising(f"thinc.layers.{kind}", kind) for kind in _THINC_LAYERS),
+    *(recognising(f"spacy.ml.{kind}", kind) for kind in _SPACY_LAYERS),
+    Part("spacy.ml.models", [_redirect_chain], "MultiHashEmbed", sample=_embeddings),
+    Part("thinc.layers.with_array", _ENCODING, "MaxoutWindowEncoder", sample=_encodings),
+]
+
+
+def is_needed() -> bool:
+    """Whoever skips that hook has asked for NumPy's layer norm."""
+    return "layer_norm" not in settings.skipped_hooks()

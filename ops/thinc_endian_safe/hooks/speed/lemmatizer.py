@@ -8,7 +8,7 @@ from ...inference.recognition import is_spacys_own
 from ...patching.functions import redirect
 from ...patching.patches import Gate, Original, Patch, wrap
 from ...rules import lemmas
-from ..hook import SPEED, Hook, Part
+from ..hook import Part
 
 _BASE = "spacy.pipeline.lemmatizer"
 
@@ -62,7 +62,7 @@ def _wrap_memory_zone(module: Any, gate: Gate) -> Patch | list[Patch]:
     return []  # spaCy 3.7 has none.
 
 
-def _lemmas() -> Any:
+def _lemmas(module: Any) -> Any:
     from spacy.lang.en.lemmatizer import EnglishLemmatizer
     from spacy.lookups import Lookups
     from spacy.tokens import Doc
@@ -89,12 +89,10 @@ def _lemmas() -> Any:
     return answers
 
 
-HOOK = Hook(
-    "lemmatizer",
-    SPEED,
-    "the rule lemmatizer is quick with new and known words, and forgets those of a memory zone",
-    [
-        Part(_BASE, [redirect("Lemmatizer.__call__", _call)], "lemmatizing", sample=_lemmas),
-        Part("spacy.language", [_wrap_memory_zone]),
-    ],
+SUMMARY = (
+    "the rule lemmatizer is quick with new and known words, and forgets those of a memory zone"
 )
+PARTS = [
+    Part(_BASE, [redirect("Lemmatizer.__call__", _call)], "lemmatizing", sample=_lemmas),
+    Part("spacy.language", [_wrap_memory_zone]),
+]

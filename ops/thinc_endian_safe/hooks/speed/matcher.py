@@ -10,7 +10,7 @@ from typing import Any
 from ...patching.patches import Gate, Original, Patch, SetAttribute
 from ...rules import _compiled, matching
 from .. import specimens
-from ..hook import SPEED, Hook, Part, StepAside
+from ..hook import Part, StepAside
 
 _OPTIONS = frozenset({"as_spans", "allow_missing", "with_alignments"})
 
@@ -47,11 +47,9 @@ def _search(original: Original, matcher: Any, tokens: Any, /, **options: Any) ->
     return matching.match(original, matcher, tokens, **options)
 
 
-def _matches() -> Any:
-    from spacy.matcher import Matcher
-
+def _matches(module: Any) -> Any:
     (doc,) = specimens.docs("a b c a a d b " * 30)
-    matcher, heard = Matcher(doc.vocab, validate=False), []
+    matcher, heard = module.Matcher(doc.vocab, validate=False), []
     for key, (first, second) in enumerate(itertools.product("abwxyz", "cab"), 1):
         matcher.add(1 + key % 5, [[{"ORTH": first}, {"ORTH": {"IN": [second, "d"]}}]])
     matcher.add(6, [[{"ORTH": {"NOT_IN": ["a"]}, "LENGTH": 1}], [{"ORTH": "a"}, {}, {}]])
@@ -69,9 +67,5 @@ def _matches() -> Any:
     return [repr(each) for each in answers]
 
 
-HOOK = Hook(
-    "matcher",
-    SPEED,
-    "a Matcher tries only the patterns that a text can match",
-    [Part("spacy.matcher.matcher", [_patches], "matching", sample=_matches)],
-)
+SUMMARY = "a Matcher tries only the patterns that a text can match"
+PARTS = [Part("spacy.matcher.matcher", [_patches], "matching", sample=_matches)]

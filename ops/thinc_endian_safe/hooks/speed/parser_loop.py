@@ -6,7 +6,7 @@ from ...backend.samples import wave
 from ...inference import parser_steps
 from ...patching.patches import Gate, Original, Patch, wrap
 from .. import specimens
-from ..hook import SPEED, Hook, Part, StepAside
+from ..hook import Part, StepAside
 from .fused_layers import recognising
 
 
@@ -23,7 +23,7 @@ def _replace(module: Any, gate: Gate) -> Patch | list[Patch]:
     return wrap("Parser.greedy_parse", _greedy_parse)(module, gate)
 
 
-def _parses() -> Any:
+def _parses(module: Any) -> Any:
     """On untrained weights, whose choices are close and varied."""
     from spacy.ml.models import build_tb_parser_model
     from spacy.pipeline import DependencyParser, EntityRecognizer
@@ -49,12 +49,8 @@ def _parses() -> Any:
     return [doc.to_array(["HEAD", "DEP", "ENT_IOB", "ENT_TYPE"]) for doc in docs]
 
 
-HOOK = Hook(
-    "parser_loop",
-    SPEED,
-    "the parser and NER step in compiled code, without GIL traffic",
-    [
-        recognising("spacy.ml.tb_framework", "parser_model"),
-        Part("spacy.pipeline.transition_parser", [_replace], "greedy parsing", sample=_parses),
-    ],
-)
+SUMMARY = "the parser and NER step in compiled code, without GIL traffic"
+PARTS = [
+    recognising("spacy.ml.tb_framework", "parser_model"),
+    Part("spacy.pipeline.transition_parser", [_replace], "greedy parsing", sample=_parses),
+]

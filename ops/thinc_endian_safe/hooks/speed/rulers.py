@@ -7,7 +7,7 @@ from ...inference.recognition import is_spacys_own
 from ...patching.functions import redirect
 from ...patching.patches import Original
 from .. import specimens
-from ..hook import SPEED, Hook, Part
+from ..hook import Part
 
 
 def _require_patterns(original: Original, ruler: Any) -> Any:
@@ -34,42 +34,27 @@ def _set_attributes(original: Original, ruler: Any, doc: Any, matches: Any) -> N
             original(ruler, doc, [match])
 
 
-def _attributes() -> Any:
-    from spacy.pipeline import AttributeRuler
-
+def _attributes(module: Any) -> Any:
     (doc,) = specimens.docs("a b c a b")
-    ruler = AttributeRuler(doc.vocab)
+    ruler = module.AttributeRuler(doc.vocab)
     for index in (0, -1, 1, -2):
         ruler.add([[{"ORTH": "a"}, {}], [{}, {}, {"ORTH": "c"}]], {"LEMMA": str(index)}, index)
     return ruler(doc).to_array("LEMMA")
 
 
-def _entities() -> Any:
-    from spacy.pipeline import EntityRuler
-
+def _entities(module: Any) -> Any:
     (doc,) = specimens.docs("a b")
-    ruler = EntityRuler(SimpleNamespace(vocab=doc.vocab))  # A real pipeline takes long to make.
+    ruler = module.EntityRuler(SimpleNamespace(vocab=doc.vocab))  # A real pipeline is slow to make.
     ruler.token_patterns["A"].append([{}])
     ruler.matcher.add("A", [[{}]])
     return repr(ruler.match(doc))
 
 
-HOOK = Hook(
-    "rulers",
-    SPEED,
-    "the rulers skip work whose result they never read",
-    [
-        Part(
-            "spacy.pipeline.entityruler",
-            [redirect("EntityRuler._require_patterns", _require_patterns)],
-            "finding entities",
-            sample=_entities,
-        ),
-        Part(
-            "spacy.pipeline.attributeruler",
-            [redirect("AttributeRuler.set_annotations", _set_attributes)],
-            "setting attributes",
-            sample=_attributes,
-        ),
-    ],
-)
+_FINDING = [redirect("EntityRuler._require_patterns", _require_patterns)]
+_SETTING = [redirect("AttributeRuler.set_annotations", _set_attributes)]
+
+SUMMARY = "the rulers skip work whose result they never read"
+PARTS = [
+    Part("spacy.pipeline.entityruler", _FINDING, "finding entities", sample=_entities),
+    Part("spacy.pipeline.attributeruler", _SETTING, "setting attributes", sample=_attributes),
+]

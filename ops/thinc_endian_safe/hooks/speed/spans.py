@@ -9,7 +9,7 @@ from ...inference.recognition import is_spacys_own
 from ...patching.functions import redirect
 from ...patching.patches import Original
 from .. import specimens
-from ..hook import SPEED, Hook, Part
+from ..hook import Part
 
 
 def _are_plain(spans: Any) -> bool:
@@ -49,45 +49,28 @@ def _set_annotations(original: Original, spancat: Any, docs: Any, indices_scores
 
 
 def _candidates() -> Any:
-    from thinc.types import Ragged
-
-    return Ragged(numpy.array([[0, 1], [0, 2], [1, 2], [1, 3]], "i"), numpy.array([3, 0, 1], "i"))
+    return specimens.ragged(numpy.array([[0, 1], [0, 2], [1, 2], [1, 3]], "i"), 3, 0, 1)
 
 
-def _extracted() -> Any:
-    from spacy.ml.extract_spans import extract_spans
-
-    spans = _candidates()
-    Y = extract_spans().predict((type(spans)(wave(6, 2), numpy.array([2, 1, 3], "i")), spans))
+def _extracted(module: Any) -> Any:
+    Y = module.extract_spans().predict((specimens.ragged(wave(6, 2), 2, 1, 3), _candidates()))
     return Y.data, Y.lengths
 
 
-def _annotated() -> Any:
-    from spacy.pipeline import SpanCategorizer
-
+def _annotated(module: Any) -> Any:
     docs = specimens.docs("a b", "c", "a b c")
-    spancat = SpanCategorizer(docs[0].vocab, specimens.predicting(None), None, spans_key="sc")
+    model = specimens.predicting(None)
+    spancat = module.SpanCategorizer(docs[0].vocab, model, None, spans_key="sc")
     spancat.add_label("a")
     spancat.set_annotations(docs, (_candidates(), numpy.array([[0.9], [0.1], [0.5], [0.2]], "f")))
     return repr([(list(doc.spans["sc"]), doc.spans["sc"].attrs) for doc in docs])
 
 
-HOOK = Hook(
-    "spans",
-    SPEED,
-    "the span categorizer handles its candidates all at once",
-    [
-        Part(
-            "spacy.ml.extract_spans",
-            [redirect("forward", _extract)],
-            "extracting spans",
-            sample=_extracted,
-        ),
-        Part(
-            "spacy.pipeline.spancat",
-            [redirect("SpanCategorizer.set_annotations", _set_annotations)],
-            "choosing spans",
-            sample=_annotated,
-        ),
-    ],
-)
+_EXTRACTING = [redirect("forward", _extract)]
+_CHOOSING = [redirect("SpanCategorizer.set_annotations", _set_annotations)]
+
+SUMMARY = "the span categorizer handles its candidates all at once"
+PARTS = [
+    Part("spacy.ml.extract_spans", _EXTRACTING, "extracting spans", sample=_extracted),
+    Part("spacy.pipeline.spancat", _CHOOSING, "choosing spans", sample=_annotated),
+]

@@ -18,6 +18,7 @@ from importlib import import_module
 from typing import Any
 
 from ... import backend, settings
+from ...errors import Unsupported
 from ...patching.attempts import fault_of
 
 # To Thinc they are all one kind of layer. The function that converts its output tells them apart.
@@ -59,8 +60,6 @@ def prove_all(nlp_or_model: Any) -> None:
 
 def prove(model: Any) -> None:
     """Raises Unsupported unless our kernels compute what this layer means. It is tried once."""
-    from ..transformer.architecture import Unsupported
-
     module = model.shims[0]._model
     if module not in _problems:
         with _trying:

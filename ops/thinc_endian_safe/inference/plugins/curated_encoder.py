@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy
 
+from ...errors import Unsupported
 from ..transformer import families
-from ..transformer.architecture import Architecture, Unsupported
+from ..transformer.architecture import Architecture
 from ..transformer.encoder import Encoder, Pieces
 from . import weights
 

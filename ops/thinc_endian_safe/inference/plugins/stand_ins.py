@@ -12,10 +12,11 @@ from thinc.model import Model
 from thinc.shims import Shim
 
 from ...byteorder import to_little
+from ...errors import Unsupported
 from ...formats import in_place, msgpack, shims, torch_zip
+from ...patching.functions import unchanged
 from ...patching.substitution import Substitutes
 from ..transformer import families
-from ..transformer.architecture import Unsupported
 from . import forward
 from .weights import ArrayModule, arrays_of
 
@@ -67,11 +68,7 @@ def _refusing(what: str) -> Callable[..., NoReturn]:
     return partial(_refuse, what)
 
 
-def _unchanged(value: Any, *args: Any, **kwargs: Any) -> Any:
-    return value
-
-
-_CONVERSIONS = {"torch2xp": _unchanged, "xp2torch": _unchanged}
+_CONVERSIONS = {"torch2xp": unchanged, "xp2torch": unchanged}
 
 
 def _curated_encoder(family: str, config: dict[str, Any]) -> ArrayModule:
@@ -107,7 +104,7 @@ def for_curated() -> Substitutes:
     }
     return {
         **encoders,
-        f"{models}.curated_transformer": {"CuratedEncoderT": Any, "CuratedTransformer": _unchanged},
+        f"{models}.curated_transformer": {"CuratedEncoderT": Any, "CuratedTransformer": unchanged},
         f"{models}.hf_util": {
             "convert_pretrained_model_for_encoder": loader,
             "convert_hf_pretrained_model_parameters": loader,

@@ -6,8 +6,9 @@ from typing import Any
 import numpy
 
 from ...byteorder import to_native
+from ...errors import Unsupported
 from ...formats import shims, torch_zip
-from ..transformer.architecture import Architecture, Shapes, Unsupported, mismatch
+from ..transformer.architecture import Architecture, Shapes, mismatch
 
 
 class ArrayModule:

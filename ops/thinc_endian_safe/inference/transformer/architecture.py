@@ -4,12 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...errors import Unsupported
+
 Shapes = Mapping[str, tuple[int, ...]]
 ACTIVATIONS = ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu")
-
-
-class Unsupported(NotImplementedError):
-    """Only PyTorch can do this."""
 
 
 class EmbeddingNames(NamedTuple):

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .architecture import Architecture, EmbeddingNames, LayerNames, Unsupported
+from ...errors import Unsupported
+from .architecture import Architecture, EmbeddingNames, LayerNames
 
 _CURATED_LAYER = LayerNames(
     ("mha.input",),

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from ..inference import plugins
-from ..patching import attempts
-from ..patching.functions import redirect
-from ..patching.patches import Original, wrap, wrap_setstate
-from . import proof
-from .hook import THREADS, Hook, Part
+from ...inference import plugins
+from ...patching import attempts
+from ...patching.functions import redirect
+from ...patching.patches import Original, wrap, wrap_setstate
+from .. import proof
+from ..hook import Part
 
 _NEEDED_BY_THINC = "backend.coercion", "backend.ops", "entry_point"
 
@@ -48,13 +48,9 @@ _PIPELINES = [
     wrap_setstate("Language", _then_prove_layers),
 ]
 
-HOOK = Hook(
-    "early_proofs",
-    THREADS,
-    "hooks prove themselves as a pipeline loads, and not in a request",
-    [
-        Part("thinc.backends", while_importing=_then_import_ours),
-        Part("thinc.model", _MODELS),
-        Part("spacy.language", _PIPELINES),
-    ],
-)
+SUMMARY = "hooks prove themselves as a pipeline loads, and not in a request"
+PARTS = [
+    Part("thinc.backends", while_importing=_then_import_ours),
+    Part("thinc.model", _MODELS),
+    Part("spacy.language", _PIPELINES),
+]

@@ -10,10 +10,10 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from ..patching import attempts
-from ..patching.functions import Overlay, copy_function, redirect
-from ..patching.patches import Original
-from .hook import ARITHMETIC, Hook, Part
+from ...patching import attempts
+from ...patching.functions import Overlay, copy_function, redirect
+from ...patching.patches import Original
+from ..hook import Part
 
 _FIRST_SPARE = 2**30
 _spare_ids = itertools.count(_FIRST_SPARE)
@@ -29,15 +29,9 @@ def _init(original: Original, /, *args: Any, **kwargs: Any) -> None:
     original(*args, **kwargs)
 
 
-def _takes_a_spare_id() -> bool:
-    from thinc.model import Model
-
-    return Model("known", _takes_a_spare_id).id > _FIRST_SPARE
+def _takes_a_spare_id(module: Any) -> bool:
+    return module.Model("known", _takes_a_spare_id).id > _FIRST_SPARE
 
 
-HOOK = Hook(
-    "model_ids",
-    ARITHMETIC,
-    "the layers that proofs build take no id from the program's",
-    [Part("thinc.model", [redirect("Model.__init__", _init)], "numbering", _takes_a_spare_id)],
-)
+SUMMARY = "the layers that proofs build take no id from the program's"
+PARTS = [Part("thinc.model", [redirect("Model.__init__", _init)], "numbering", _takes_a_spare_id)]

@@ -8,8 +8,8 @@ import os
 import threading
 from typing import Any
 
-from ..patching.patches import Original, wrap
-from .hook import THREADS, Hook, Part
+from ...patching.patches import Original, wrap
+from ..hook import Part
 
 # By the id of a model: the lock of its door, and one that each thread holds while it is inside.
 _doors: dict[int, tuple[Any, set[Any]]] = {}
@@ -51,14 +51,7 @@ def _parse(original: Original, parser: Any, docs: Any, *args: Any, **kwargs: Any
         return original(parser, docs, *args, **kwargs)
 
 
-HOOK = Hook(
-    "parser_labels",
-    THREADS,
-    "threads can share an NER that meets new labels",
-    [
-        Part(
-            "spacy.pipeline.transition_parser",
-            [wrap("Parser.greedy_parse", _parse), wrap("Parser.beam_parse", _parse)],
-        )
-    ],
-)
+_PLANS = [wrap("Parser.greedy_parse", _parse), wrap("Parser.beam_parse", _parse)]
+
+SUMMARY = "threads can share an NER that meets new labels"
+PARTS = [Part("spacy.pipeline.transition_parser", _PLANS)]

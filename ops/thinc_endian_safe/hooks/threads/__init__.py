@@ -1,0 +1,1 @@
+"""Hooks that keep a request safe beside other threads and forks."""
