@@ -9,28 +9,18 @@ __version__ = "0.3.0"
 # even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .audit.live import require
-    from .backend import EndianSafeOps
-    from .check.process import status
-    from .errors import ByteOrderError
-    from .hooks.activation import adopt, install, uninstall
-    from .hooks.byte_order.ngram_order import set_ngram_order
-    from .weights import load_weights, read_weights, save_weights
+    from .audit.live import require as require
+    from .backend import EndianSafeOps as EndianSafeOps
+    from .check.process import status as status
+    from .errors import ByteOrderError as ByteOrderError
+    from .hooks.activation import adopt as adopt
+    from .hooks.activation import install as install
+    from .hooks.activation import uninstall as uninstall
+    from .hooks.byte_order.ngram_order import set_ngram_order as set_ngram_order
+    from .weights import load_weights as load_weights
+    from .weights import read_weights as read_weights
+    from .weights import save_weights as save_weights
 del TYPE_CHECKING
-
-__all__ = [
-    "ByteOrderError",
-    "EndianSafeOps",
-    "adopt",
-    "install",
-    "load_weights",
-    "read_weights",
-    "require",
-    "save_weights",
-    "set_ngram_order",
-    "status",
-    "uninstall",
-]
 
 _HOMES = {
     "ByteOrderError": "errors",
@@ -45,12 +35,13 @@ _HOMES = {
     "status": "check.process",
     "uninstall": "hooks.activation",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from importlib import import_module
+    from importlib import import_module as import_module
 
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 

@@ -4,24 +4,25 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from thinc.model import Model
-
+Layer = Any  # A Thinc Model. The hooks use this module, and may not import Thinc as they load.
 ROOT = "model"  # The path of a bare model's outermost combinator.
 
 
-def models_of(nlp_or_model: Any) -> dict[str, Model]:
+def models_of(nlp_or_model: Any) -> dict[str, Layer]:
     """A pipeline's models by component name, disabled ones too. A bare model's name is ""."""
+    from thinc.model import Model
+
     if isinstance(nlp_or_model, Model):
         return {"": nlp_or_model}
     if not hasattr(nlp_or_model, "components"):
-        raise TypeError(
-            f"expected a spaCy pipeline or a Thinc Model, not {type(nlp_or_model).__name__}"
-        )
-    return {
-        name: component.model
-        for name, component in nlp_or_model.components
-        if isinstance(getattr(component, "model", None), Model)
-    }
+        kind = type(nlp_or_model).__name__
+        raise TypeError(f"expected a spaCy pipeline or a Thinc Model, not {kind}")
+    models = {name: getattr(each, "model", None) for name, each in nlp_or_model.components}
+    return {name: model for name, model in models.items() if isinstance(model, Model)}
+
+
+def layers_of(nlp_or_model: Any) -> list[Layer]:
+    return [layer for model in models_of(nlp_or_model).values() for layer in model.walk()]
 
 
 def word_vectors_of(nlp_or_model: Any) -> Any:
@@ -30,7 +31,7 @@ def word_vectors_of(nlp_or_model: Any) -> Any:
     return vectors if hasattr(vectors, "data") else None
 
 
-def places(nlp_or_model: Any) -> Iterator[tuple[str, Model]]:
+def places(nlp_or_model: Any) -> Iterator[tuple[str, Layer]]:
     """Each place in the tree, depth first, with its path. A shared layer comes once per place.
 
     A path is the component, the index taken at each level, and, for a layer that does work
@@ -40,7 +41,7 @@ def places(nlp_or_model: Any) -> Iterator[tuple[str, Model]]:
         yield from _places(model, [name] if name else [], set())
 
 
-def _places(node: Model, steps: list[str], seen: set[int]) -> Iterator[tuple[str, Model]]:
+def _places(node: Layer, steps: list[str], seen: set[int]) -> Iterator[tuple[str, Layer]]:
     yield ".".join([*steps, kind_of(node.name)] if does_work(node) else steps) or ROOT, node
     if id(node) not in seen:
         seen.add(id(node))
@@ -48,15 +49,15 @@ def _places(node: Model, steps: list[str], seen: set[int]) -> Iterator[tuple[str
             yield from _places(child, [*steps, str(index)], seen)
 
 
-def layers_by_path(nlp_or_model: Any) -> dict[str, Model]:
+def layers_by_path(nlp_or_model: Any) -> dict[str, Layer]:
     """Each layer once, under the path of its first place."""
-    first: dict[int, tuple[str, Model]] = {}
+    first: dict[int, tuple[str, Layer]] = {}
     for path, node in places(nlp_or_model):
         first.setdefault(id(node), (path, node))
     return dict(first.values())
 
 
-def does_work(node: Model) -> bool:
+def does_work(node: Layer) -> bool:
     """False for combinators such as `chain`, which only pass data between other layers."""
     return not node.layers or bool(node.param_names)
 

@@ -143,9 +143,10 @@ def test_objects_are_counted_exactly():
     sized += [srsly.msgpack.ExtType(1, b"\x9f" * n) for n in (1, 2, 3, 4, 8, 16, 300, 70_000)]
     message = [*numbers, *sized, {"a": []}, dict.fromkeys(range(20))]
     data, count = msgpack.pack(message), 1 + len(message) + 2 + 40
-    assert msgpack.unpack(data, "it", max_objects=count) == message
+    msgpack.limit_objects(data, "it", count)
+    assert msgpack.unpack(data, "it") == message
     with pytest.raises(ValueError, match=f"it unpacks to more than the limit of {count - 1} "):
-        msgpack.unpack(data, "it", max_objects=count - 1)
+        msgpack.limit_objects(data, "it", count - 1)
 
 
 def test_a_corpus_with_many_categories_is_within_the_limit(tmp_path, vocab, monkeypatch):

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ from .workers import forks
 UTILISATION = 0.7  # Nearer to all of the time, requests queue and latency soars.
 # Without --limit. Long texts would take hours, and a batch of them all the memory.
 _ENOUGH_TEXTS, _ENOUGH_CHARACTERS = 1200, 1_000_000
+_LEAST_MEASURED = 100  # Fewer would have no 99th percentile.
 
 
 class _Measured(NamedTuple):
@@ -51,15 +53,15 @@ def bench(
     start = perf_counter()
     nlp, _ = loading.load(job.pipeline, job.code)
     startup_seconds, loaded_bytes = perf_counter() - start, _memory("Rss")
-    distinct, ran_out = with_value(
-        columns.are_hidden, True, _distinct, texts, limit, nlp.max_length
-    )
-    warming, measured = timing.split(distinct, may_repeat=ran_out and not limit)
+    distinct, least = with_value(columns.are_hidden, True, _distinct, texts, limit, nlp.max_length)
+    warming = distinct[: math.ceil(len(distinct) / 4)]
+    unseen = distinct[len(warming) :] or distinct
+    measured = list(islice(cycle(unseen), max(len(unseen), least)))
 
     plans = list(dict.fromkeys([(1, True), (1, False), (job.workers, False)]))
     runs = []
     for number, (workers, in_batches) in enumerate(plans):
-        work = partial(_work, nlp, warming, measured, in_batches)
+        work = partial(_work, nlp, [warming, measured], in_batches)
         told = partial(lambda done, share: progress((done + share) / len(plans)), number)
         runs.append(_summed_up(forks.results_of(work, workers, told), load))
     batched, *runs = runs
@@ -100,8 +102,8 @@ def sizing(load: Load, run: BenchRun, loaded_bytes: int) -> Sizing | None:
     }
 
 
-def _distinct(texts: Iterable[Text], limit: int | None, max_length: int) -> tuple[list[Text], bool]:
-    """The first ones, and whether more were wanted."""
+def _distinct(texts: Iterable[Text], limit: int | None, max_length: int) -> tuple[list[Text], int]:
+    """The first ones, and how many must be measured even if that repeats some."""
     found: dict[str, Text] = {}
     characters = 0
     for each in texts:
@@ -111,31 +113,27 @@ def _distinct(texts: Iterable[Text], limit: int | None, max_length: int) -> tupl
             characters += len(each.text)
         are_long = not limit and characters > _ENOUGH_CHARACTERS and len(found) > 1
         if are_long or len(found) == (limit or _ENOUGH_TEXTS):
-            return list(found.values()), False
+            return list(found.values()), 0
     if not characters:
         raise ValueError("there are no texts to measure")
-    return list(found.values()), True
+    return list(found.values()), 0 if limit else _LEAST_MEASURED
 
 
 def _work(
-    nlp: Any,
-    warming: list[Text],
-    measured: list[Text],
-    in_batches: bool,
-    meet: Callable[[], None],
-    progress: Progress,
+    nlp: Any, parts: list[list[Text]], in_batches: bool, meet: Callable[[], None], tell: Progress
 ) -> _Measured | ValueError:
     """Each worker starts from a process that has seen no text, so all can take the same ones."""
     costs: list[timing.Cost] = []
+    warming, measured = parts
     texts = warming + measured
     try:
-        for part in warming, measured:
+        for part in parts:
             if part is measured:
                 meet()
             start = process_time()
             for cost in timing.costs(nlp, [each.text for each in part], in_batches):
                 costs.append(cost)
-                progress(len(costs) / len(texts))
+                tell(len(costs) / len(texts))
     except (Exception, SystemExit) as error:
         place = texts[min(len(costs), len(texts) - 1)].place
         return ValueError(

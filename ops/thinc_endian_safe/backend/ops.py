@@ -66,12 +66,7 @@ class EndianSafeOps(CoercingOps):
         return to_native(super().asarray(data, dtype))
 
     def gemm(
-        self,
-        x: Array,
-        y: Array,
-        out: Array | None = None,
-        trans1: bool = False,
-        trans2: bool = False,
+        self, x: Array, y: Array, out: Any = None, trans1: bool = False, trans2: bool = False
     ) -> Array:
         if self.use_blis:
             return _kernels.gemm(x, y, out, trans1, trans2)

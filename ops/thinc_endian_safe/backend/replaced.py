@@ -37,13 +37,8 @@ def _scatter_add(ops: Any) -> Any:
 def _lstm_arguments() -> Any:
     """Two layers of width 2, in both directions."""
     count = 2 * 4 * 2 * (3 + 2 + 2) + 2 * 4 * 2 * (4 + 2 + 2)
-    return (
-        wave(count),
-        wave(2, 2, 2),
-        wave(2, 2, 2)[::-1].copy(),
-        wave(5, 3),
-        numpy.array([2, 2, 1], "i"),
-    )
+    start, sizes = wave(2, 2, 2), numpy.array([2, 2, 1], "i")
+    return wave(count), start, start[::-1].copy(), wave(5, 3), sizes
 
 
 SAMPLES: dict[str, Callable[[Any], Any]] = {

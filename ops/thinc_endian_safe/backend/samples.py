@@ -18,9 +18,8 @@ def wave(*shape: int) -> Any:
 def agree(theirs: Any, ours: Any, tolerance: float = TOLERANCE) -> bool:
     """Of two numbers or arrays, or of lists and tuples of those."""
     if isinstance(theirs, (list, tuple)):
-        return len(theirs) == len(ours) and all(
-            agree(*pair, tolerance) for pair in zip(theirs, ours)
-        )
+        pairs = zip(theirs, ours)
+        return len(theirs) == len(ours) and all(agree(*pair, tolerance) for pair in pairs)
     theirs, ours = numpy.asarray(theirs), numpy.asarray(ours)
     if theirs.shape != ours.shape or theirs.dtype.kind != ours.dtype.kind:
         return False

@@ -5,7 +5,6 @@ s390x. Along any other it adds whole rows one by one, which is the same everywhe
 """
 
 from collections import Counter
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -66,13 +65,7 @@ def norm(array: Any, axis: int | None = None, keepdims: bool = False) -> Any:
     return numpy.sqrt(total(array * array, axis, keepdims))
 
 
-_REPLACEMENTS: dict[str, Callable[..., Any]] = {
-    "sum": total,
-    "mean": mean,
-    "var": variance,
-    "norm": norm,
-    "reduce": total,
-}
+_REPLACEMENTS = {"sum": total, "mean": mean, "var": variance, "norm": norm, "reduce": total}
 METHODS = " ".join(_REPLACEMENTS)
 _FUNCTIONS = (numpy.sum, numpy.mean, numpy.var, numpy.linalg.norm)
 
@@ -85,12 +78,9 @@ def call_in_fixed_order(reduce: Any, *args: Any, **kwargs: Any) -> Any:
     if len(operands) == 2 and name != "norm" and "axis" not in kwargs:
         options["axis"], operands = operands[1], operands[:1]
     array = operands[0] if len(operands) == 1 else None
-    if (
-        type(array) is numpy.ndarray
-        and array.dtype.char == "f"
-        and options.keys() <= {"axis", "keepdims"}
-        and isinstance(options.get("axis"), (int, type(None)))
-    ):
+    is_plain = type(array) is numpy.ndarray and array.dtype.char == "f"
+    has_one_axis = isinstance(options.get("axis"), (int, type(None)))
+    if is_plain and has_one_axis and options.keys() <= {"axis", "keepdims"}:
         count("sum" if name == "reduce" else name)
         return _REPLACEMENTS[name](array, **options)
     return reduce(*args, **kwargs)

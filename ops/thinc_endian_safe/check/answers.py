@@ -44,9 +44,8 @@ def parser_scores() -> str:
 
 def arithmetic_is_right() -> bool:
     """Whether the current backend rounds the known answers as stock Thinc does on AVX2 x86."""
-    return all(
-        _digest_row(case)["ok"] for case in (cases.gemm, cases.layer_norm, cases.activations)
-    )
+    tried = cases.gemm, cases.layer_norm, cases.activations
+    return all(_digest_row(case)["ok"] for case in tried)
 
 
 def _digest_row(case: Callable[[], str]) -> CaseRow:

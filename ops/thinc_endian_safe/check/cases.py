@@ -7,7 +7,6 @@ import nothing from this package.
 import hashlib
 import json
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -73,9 +72,8 @@ def activations() -> str:
 
 def adam() -> str:
     weights, gradient, mom1, mom2 = noise(4, 100)
-    return digest(
-        *thinc.get_current_ops().adam(weights, gradient, mom1, mom2**2, 0.9, 0.99, 1e-8, 0.1)
-    )
+    ops = thinc.get_current_ops()
+    return digest(*ops.adam(weights, gradient, mom1, mom2**2, 0.9, 0.99, 1e-8, 0.1))
 
 
 def sums() -> str:
@@ -131,15 +129,5 @@ def parser_scores() -> str:
     return digest(*scores)
 
 
-THINC_CASES: list[Callable[[], str]] = [
-    hashing,
-    ngrams,
-    gemm,
-    embedding,
-    layer_norm,
-    activations,
-    adam,
-    sums,
-    saved_model,
-]
-SPACY_CASES: list[Callable[[], str]] = [pipeline, parser_scores]
+THINC_CASES = hashing, ngrams, gemm, embedding, layer_norm, activations, adam, sums, saved_model
+SPACY_CASES = pipeline, parser_scores

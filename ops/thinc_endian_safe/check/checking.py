@@ -1,6 +1,7 @@
 """The command `check`: it turns everything on, runs the known answers, and gives a verdict."""
 
 import contextlib
+from collections.abc import Iterator
 from importlib import import_module, util
 
 import srsly
@@ -44,7 +45,7 @@ def run() -> CheckReport:
         "hooks": hook_rows(statuses),
         "upstream_changes": changes,
         "checks": checks,
-        "notes": _notes(asleep) + _hook_notes(statuses),
+        "notes": list(_notes(asleep, statuses)),
         "ok": all(check["ok"] for check in checks) and hooks_are_in and not changes,
     }
 
@@ -74,40 +75,29 @@ def _is_in_use(module: str) -> bool:
     return all(map(util.find_spec, [package] + ["spacy"] * package.startswith("spacy")))
 
 
-def _hook_notes(statuses: list[installer.Status]) -> list[str]:
-    return [
-        f"The {hook.name} hook has stepped aside, which changes no answer: {reason}."
-        for hook, state, reason in statuses
-        if state == "stepped aside"
-    ]
-
-
-def _json_numbers_are_x86s() -> bool:
-    return all(srsly.json_loads(text).hex() == bits for text, bits in _X86_JSON_NUMBERS.items())
-
-
-def _notes(asleep: bool) -> list[str]:
-    notes = []
+def _notes(asleep: bool, statuses: list[installer.Status]) -> Iterator[str]:
     if not answers.has_spacy():
-        notes.append("spaCy is not installed, so only the Thinc checks ran.")
-    if not _json_numbers_are_x86s():
-        notes.append(
+        yield ("spaCy is not installed, so only the Thinc checks ran.")
+    if any(srsly.json_loads(text).hex() != bits for text, bits in _X86_JSON_NUMBERS.items()):
+        yield (
             "This build of srsly reads some numbers in JSON to another last digit than x86's, "
             "because it was compiled with fused multiply-adds. Weights are not affected, but "
             "numbers in configs and JSON data can be. Install the wheelhouse's srsly, or build it "
             "with CFLAGS=-ffp-contract=off."
         )
     if asleep:
-        notes.append(
+        yield (
             "On this little-endian host the package sleeps. The backend and the hooks were "
             f"turned on for this check only; {settings.MODE}=on keeps them on."
         )
     if settings.mode() == "off":
-        notes.append(f"{settings.MODE} is off, so it is stock Thinc that was checked.")
+        yield (f"{settings.MODE} is off, so it is stock Thinc that was checked.")
     if settings.backend_selected() and not startup.ran:
-        notes.append(
+        yield (
             "Python did not read thinc_endian_safe.pth, as happens on PYTHONPATH. The hooks still "
             "go in with spaCy. A program that uses Thinc alone, and starts by opening a pickle, "
             "must call thinc_endian_safe.install() first."
         )
-    return notes
+    for hook, state, reason in statuses:
+        if state == "stepped aside":
+            yield f"The {hook.name} hook has stepped aside, which changes no answer: {reason}."

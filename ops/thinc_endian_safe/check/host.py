@@ -11,14 +11,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy
+
 from .. import __version__, _kernels, settings
 from ..disk import digests
 from .reports import Host
 
 
 def versions() -> dict[str, str | None]:
-    import numpy
-
     found: dict[str, str | None] = {
         "thinc-endian-safe": __version__,
         "python": platform.python_version(),

@@ -8,6 +8,8 @@ from ..byteorder import is_float32
 from ..errors import Unsupported
 from ..hooks import installer
 from ..hooks.proof import REMEDY
+from ..inference import plugins
+from ..model_tree import layers_by_path
 from . import host
 from .reports import HookRow, ProcessStatus
 
@@ -75,7 +77,9 @@ def _problems(current_backend: str, hooks: list[installer.Status]) -> Iterator[s
         yield "The hooks are off. Call thinc_endian_safe.install(), and not uninstall()."
     else:
         if is_ours:
-            yield from _backend_problems()
+            from ..backend.ops import upstream_changes
+
+            yield from (f"Thinc has changed: {change}. {REMEDY}" for change in upstream_changes())
         else:
             yield (
                 f"The current backend is {current_backend!r}. Select no other with use_ops, "
@@ -94,15 +98,7 @@ def _problems(current_backend: str, hooks: list[installer.Status]) -> Iterator[s
                 yield f"The {hook.name!r} hook is missing: {reason}. {REMEDY}"
 
 
-def _backend_problems() -> Iterator[str]:
-    from ..backend import ops
-
-    return (f"Thinc has changed: {change}. {REMEDY}" for change in ops.upstream_changes())
-
-
 def _layer_problems(nlp: Any) -> Iterator[str]:
-    from ..model_tree import layers_by_path
-
     paths: dict[str, list[str]] = {}
     for path, layer in layers_by_path(nlp).items():
         if problem := _layer_problem(layer):
@@ -112,8 +108,6 @@ def _layer_problems(nlp: Any) -> Iterator[str]:
 
 
 def _layer_problem(layer: Any) -> str:
-    from ..inference import plugins
-
     if type(layer.ops) is not backend.EndianSafeOps:
         return (
             f"runs on {type(layer.ops).__name__}. Load the pipeline on the CPU while the backend "

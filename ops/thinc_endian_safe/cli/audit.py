@@ -2,7 +2,7 @@ import dataclasses
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from ..audit.model.job import Job, Rules
 from ..audit.model.keys import RecordReport, VerifyReport, Worker
@@ -10,48 +10,44 @@ from ..audit.report import environments, wording
 from ..disk.atomic import is_replaceable, replacing
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
 
-Pipeline = Annotated[str, typer.Argument(help="A spaCy pipeline's package name or folder.")]
+Pipeline = Annotated[str, Argument(help="A spaCy pipeline's package name or folder.")]
 Texts = Annotated[
-    Path, typer.Argument(help="A file of texts, a folder of them, or - for standard input.")
+    Path, Argument(help="A file of texts, a folder of them, or - for standard input.")
 ]
 TextFormat = Annotated[
     str | None,
-    typer.Option("--format", help="text, jsonl, json, csv, tsv or spacy. Overrides the suffix."),
+    Option("--format", help="text, jsonl, json, csv, tsv or spacy. Overrides the suffix."),
 ]
-Column = Annotated[str | None, typer.Option(help="The column, or JSON key, that holds the texts.")]
+Column = Annotated[str | None, Option(help="The column, or JSON key, that holds the texts.")]
 Encoding = Annotated[
-    str | None, typer.Option(help="The texts' encoding, if not UTF-8, UTF-16 or UTF-32.")
+    str | None, Option(help="The texts' encoding, if not UTF-8, UTF-16 or UTF-32.")
 ]
 Code = Annotated[
     list[Path] | None,
-    typer.Option("--code", "-c", help="A Python file with custom components. Repeat for more."),
+    Option("--code", "-c", help="A Python file with custom components. Repeat for more."),
 ]
-Workers = Annotated[int, typer.Option(min=1, max=1024, help="How many processes share the work.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Let a Dask cluster do the work.")
-]
-Redact = Annotated[
-    bool, typer.Option("--redact", help="Show no text, token or value of user data.")
-]
+Workers = Annotated[int, Option(min=1, max=1024, help="How many processes share the work.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Let a Dask cluster do the work.")]
+Redact = Annotated[bool, Option("--redact", help="Show no text, token or value of user data.")]
 _DOCUMENTS_ON_SCREEN = 5
 
 
 def record(
     pipeline: Pipeline,
     texts: Texts,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The record to write.")],
+    output: Annotated[Path, Option("--output", "-o", help="The record to write.")],
     sample: Annotated[
-        int, typer.Option(min=0, help="How many documents keep each layer's whole output.")
+        int, Option(min=0, help="How many documents keep each layer's whole output.")
     ] = 5,
     digests: Annotated[
-        bool, typer.Option("--digests", help="Outside the sample, keep only digests of tensors.")
+        bool, Option("--digests", help="Outside the sample, keep only digests of tensors.")
     ] = False,
     text_format: TextFormat = None,
     column: Column = None,
     encoding: Encoding = None,
     extension: Annotated[
         list[str] | None,
-        typer.Option(help="A getter extension to record too, such as Doc.risk. Repeat for more."),
+        Option(help="A getter extension to record too, such as Doc.risk. Repeat for more."),
     ] = None,
     code: Code = None,
     workers: Workers = 1,
@@ -74,26 +70,26 @@ def record(
 def verify(
     pipeline: Pipeline,
     record: Annotated[
-        Path, typer.Argument(help="A record, or production's predictions as a DocBin or a folder.")
+        Path, Argument(help="A record, or production's predictions as a DocBin or a folder.")
     ],
-    exact: Annotated[bool, typer.Option("--exact", help="Accept only identical bits.")] = False,
+    exact: Annotated[bool, Option("--exact", help="Accept only identical bits.")] = False,
     tolerance: Annotated[
-        float, typer.Option(help="How far scores may differ, as rounding makes them.")
+        float, Option(help="How far scores may differ, as rounding makes them.")
     ] = 1e-4,
     same_files: Annotated[
-        bool, typer.Option("--same-files", help="Fail if a file, a parameter or code has changed.")
+        bool, Option("--same-files", help="Fail if a file, a parameter or code has changed.")
     ] = False,
     ignore: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="NAME", help="Leave out an extension or a key of user data. Repeat for more."
         ),
     ] = None,
     expect_machine: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Fail on any machine but this, as in s390x.")
+        str | None, Option(metavar="NAME", help="Fail on any machine but this, as in s390x.")
     ] = None,
     page: Annotated[
-        Path | None, typer.Option("--report", help="Write an HTML page for an auditor.")
+        Path | None, Option("--report", help="Write an HTML page for an auditor.")
     ] = None,
     code: Code = None,
     workers: Workers = 1,

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from ..audit.model.job import Job
 from ..audit.model.keys import BenchReport
@@ -14,14 +14,13 @@ def bench(
     texts: Texts,
     workers: Workers = 1,
     rate: Annotated[
-        float | None, typer.Option(help="Size a service for so many requests a second.")
+        float | None, Option(help="Size a service for so many requests a second.")
     ] = None,
     overhead: Annotated[
-        float, typer.Option(metavar="MS", help="What your web server adds to each request.")
+        float, Option(metavar="MS", help="What your web server adds to each request.")
     ] = 1.0,
     limit: Annotated[
-        int | None,
-        typer.Option(min=2, help="How many texts to take: 1,200, or fewer if they are long."),
+        int | None, Option(min=2, help="How many texts to take: 1,200, or fewer if they are long.")
     ] = None,
     text_format: TextFormat = None,
     column: Column = None,
@@ -41,7 +40,7 @@ def bench(
 
 
 def _show(report: BenchReport) -> None:
-    print_table(list(speed.facts(report)))
+    print_table(speed.facts(report))
     say()
     print_table(speed.table(report))
-    print_notes(list(speed.notes(report)))
+    print_notes(speed.notes(report))

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from ..check.reports import CheckReport, ClusterCheckReport
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, say
@@ -8,7 +8,7 @@ from .output import AsJson, bad_input_exits, finish, print_notes, print_table, s
 
 def check(
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Check each worker of a Dask cluster.")
+        str | None, Option(metavar="ADDRESS", help="Check each worker of a Dask cluster.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -37,25 +37,23 @@ def _show_cluster(report: ClusterCheckReport) -> None:
 
 def _show(report: CheckReport) -> None:
     versions = [f"{name} {number}" for name, number in report["versions"].items() if number]
-    print_table(
-        [
-            ("Host", f"{report['machine']}, {report['byte_order']}-endian"),
-            ("Versions", ", ".join(versions)),
-            ("Source digest", report["source_digest"] or "unknown: no source is installed"),
-            ("Selected backend", f"{report['backend']} (setting: {report['settings']['mode']})"),
-            ("Checked backend", report["tested_backend"]),
-            ("Kernel", report["kernel"] or "none"),
-        ]
-    )
+    facts = {
+        "Host": f"{report['machine']}, {report['byte_order']}-endian",
+        "Versions": ", ".join(versions),
+        "Source digest": report["source_digest"] or "unknown: no source is installed",
+        "Selected backend": f"{report['backend']} (setting: {report['settings']['mode']})",
+        "Checked backend": report["tested_backend"],
+        "Kernel": report["kernel"] or "none",
+    }
+    print_table(facts.items())
     print("\nHooks")
     print_table([(h["name"], h["state"], h["detail"]) for h in report["hooks"]], "  ")
     if report["upstream_changes"]:
         print("\nUpstream has changed what this package replaces or relies on")
         print_table([(change,) for change in report["upstream_changes"]], "  ")
     print("\nKnown answers")
-    print_table(
-        [(c["name"], "ok" if c["ok"] else f"WRONG: {c['problem']}") for c in report["checks"]], "  "
-    )
+    rows = [(c["name"], "ok" if c["ok"] else f"WRONG: {c['problem']}") for c in report["checks"]]
+    print_table(rows, "  ")
     print_notes(report["notes"])
     if report["ok"]:
         print("\nPASS: this host gives x86's answers.")

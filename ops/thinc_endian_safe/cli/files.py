@@ -3,18 +3,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from ..files.reports import ConvertReport, FileRow, InspectReport
 from .output import AsJson, bad_input_exits, finish, print_notes, print_table, progress_bar, say
 
-Source = Annotated[str, typer.Argument(help="A file, a folder or an installed pipeline.")]
+Source = Annotated[str, Argument(help="A file, a folder or an installed pipeline.")]
 
 
 def inspect(
     path: Source,
     arrays: Annotated[
-        bool, typer.Option("--arrays", help="List each array's path, shape, dtype and digest.")
+        bool, Option("--arrays", help="List each array's path, shape, dtype and digest.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -28,8 +28,8 @@ def inspect(
 
 def convert(
     src: Source,
-    dest: Annotated[Path, typer.Argument(help="The new file or folder.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done.")] = False,
+    dest: Annotated[Path, Argument(help="The new file or folder.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would be done.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Copy files into the little-endian form that stock spaCy reads on x86."""

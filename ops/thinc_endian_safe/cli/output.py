@@ -5,7 +5,7 @@ import json
 import re
 import sys
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any, NoReturn, TypeVar
 
 import typer
@@ -56,14 +56,14 @@ def finish(report: AnyReport, as_json: bool, show: Callable[[AnyReport], None]) 
     raise typer.Exit(0 if report["ok"] else 1)
 
 
-def print_table(rows: Sequence[Sequence[Any]], indent: str = "") -> None:
+def print_table(rows: Iterable[Sequence[Any]], indent: str = "") -> None:
     cells = [[escaped(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     for row in cells:
         print(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
 
 
-def print_notes(notes: Sequence[str]) -> None:
+def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print("\n" + textwrap.fill(escaped(note), 100))
 

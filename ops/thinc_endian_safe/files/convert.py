@@ -89,11 +89,9 @@ def convert(
             if (files and not planned) or _already_there(planned, destination):
                 raise _NothingToPublish
             written = True
+    are_portable = all(each["action"] in ("converted", "copied") for each in results)
     return {
-        "ok": all(
-            each["action"] in ("converted", "copied") and not has_big_ngrams(each["classifiers"])
-            for each in results
-        ),
+        "ok": are_portable and not any(has_big_ngrams(each["classifiers"]) for each in results),
         "source": str(source),
         "destination": str(destination),
         "dry_run": dry_run,
@@ -147,15 +145,7 @@ def _convert_file(
 ) -> tuple[ConvertedFile, _Contents | None]:
     """The file's row in the report, and what its copy holds unless it is left out."""
     action, reason = _plan(path, finding)
-    row: ConvertedFile = {
-        "path": name,
-        "kind": finding.kind,
-        "order": finding.order,
-        "action": action,
-        "reason": reason,
-        "warnings": finding.warnings,
-        "classifiers": finding.classifiers,
-    }
+    row: ConvertedFile = finding.row(name) | {"action": action, "reason": reason}
     if action == "left out":
         return row, None
     with room.naming(path):
@@ -169,8 +159,7 @@ def _convert_file(
             target.write_bytes(data)
         # A private corpus stays private.
         target.chmod(path.stat().st_mode & 0o777 | 0o200)
-        if not contents.are_in(target) or (
-            data is not None and not examine(target, path.name).is_portable
-        ):
+        is_portable = data is None or examine(target, path.name).is_portable
+        if not (is_portable and contents.are_in(target)):
             raise OSError(f"{path} did not read back as it was written, so nothing was kept")
     return row, contents

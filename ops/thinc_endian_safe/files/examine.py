@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -105,9 +106,7 @@ def _recognise(path: Path, head: bytes) -> tuple[str, Callable[[Path], Finding]]
     if roles.BY_NAME.get(path.name) == roles.KB and not (head and _is_text(head)):
         return "knowledge base", _knowledge_base
     # A lone 0x80 is msgpack's empty map. Followed by a protocol number, it starts a pickle.
-    if path.suffix in _PICKLE_SUFFIXES or (
-        head[:1] == b"\x80" and head[1:2] in (b"\2", b"\3", b"\4", b"\5")
-    ):
+    if path.suffix in _PICKLE_SUFFIXES or re.match(rb"\x80[\2-\5]", head):
         return fixed("pickle", "unknown", "a pickle can run code, so it is never opened")
     if head.startswith(record.MAGIC):
         return fixed("record", "neutral", "records are read alike on every host")
@@ -193,9 +192,8 @@ def _whole(path: Path) -> bytes:
 def _knowledge_base(path: Path) -> Finding:
     data = _whole(path)
     layout = kb.read(data)
-    return Finding(
-        "knowledge base", layout.order, layout.evidence, convert=lambda: kb.swapped(data, layout)
-    )
+    swap = partial(kb.swapped, data, layout)
+    return Finding(roles.KB, layout.order, layout.evidence, convert=swap)
 
 
 def _docbin(path: Path) -> Finding:

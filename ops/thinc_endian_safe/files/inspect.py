@@ -10,44 +10,32 @@ from ..weights.files import neighbours, shards
 from . import parameters, roles, room
 from .examine import examine_each
 from .finding import has_big_ngrams
-from .reports import InspectedFile, InspectReport
+from .reports import InspectReport
 
 
 def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -> InspectReport:
     root = folders.locate(target)
-    files, artifacts = folders.files(root), []
+    files, rows = folders.files(root), []
     files |= _shards_of(root) | dict(roles.missing(files) if root.is_dir() else ())
     pipelines: dict[Path, Any] = {}
     for name, path, finding in examine_each(files):
-        artifact: InspectedFile = {
-            "path": name,
-            "kind": finding.kind,
-            "order": finding.order,
-            "evidence": finding.evidence,
-            "damaged": finding.damaged,
-            "warnings": finding.warnings,
-            "classifiers": finding.classifiers,
-        }
+        row = finding.row(name) | {"evidence": finding.evidence, "damaged": finding.damaged}
         if finding.arrays is not None:
-            artifact["arrays"] = finding.arrays
+            row["arrays"] = finding.arrays
         elif with_arrays and not finding.damaged:
             with room.naming(path):
                 try:
-                    artifact["arrays"] = parameters.in_file(path, finding.kind, pipelines)
+                    row["arrays"] = parameters.in_file(path, finding.kind, pipelines)
                 except ValueError as error:
-                    artifact.update({"order": "unknown", "evidence": str(error), "damaged": True})
-        artifacts.append(artifact)
-        progress(len(artifacts) / len(files))
+                    row.update({"order": "unknown", "evidence": str(error), "damaged": True})
+        rows.append(row)
+        progress(len(rows) / len(files))
+    is_big = any(f["order"] in ("big", "mixed") or has_big_ngrams(f["classifiers"]) for f in rows)
     return {
-        "ok": not any(
-            each["damaged"]
-            or each["order"] in ("big", "mixed")
-            or has_big_ngrams(each["classifiers"])
-            for each in artifacts
-        ),
+        "ok": not (is_big or any(each["damaged"] for each in rows)),
         "path": str(root),
-        "counts": dict(Counter(each["order"] for each in artifacts)),
-        "artifacts": artifacts,
+        "counts": dict(Counter(each["order"] for each in rows)),
+        "artifacts": rows,
     }
 
 

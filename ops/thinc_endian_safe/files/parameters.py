@@ -7,6 +7,7 @@ from typing import Any
 import numpy
 
 from ..formats import msgpack, npy, shims
+from ..model_tree import kind_of, layers_by_path, models_of
 from ..weights import files
 from .finding import array_row
 from .reports import ArrayRow
@@ -23,8 +24,6 @@ def in_file(path: Path, kind: str, pipelines: dict[Path, Any]) -> list[ArrayRow]
 
 
 def _in_model_file(path: Path, pipelines: dict[Path, Any]) -> list[ArrayRow]:
-    from ..model_tree import kind_of
-
     message = msgpack.unpack(path.read_bytes(), "the model")
     try:
         names = [node["name"] for node in message["nodes"]]
@@ -52,8 +51,6 @@ def _in_shims(saved: list[bytes]) -> dict[str, Any]:
 
 
 def _paths_in_pipeline(path: Path, count: int, pipelines: dict[Path, Any]) -> list[str]:
-    from ..model_tree import layers_by_path, models_of
-
     component, folder = path.resolve().parent.name, path.resolve().parent.parent
     if folder not in pipelines:
         pipelines[folder] = _structure(folder / "config.cfg")

@@ -26,13 +26,11 @@ def examine(path: Path, suffix: str | None = None) -> Finding:
     saved = manifest.find(contents.metadata)
     if saved and (damage := manifest.damage(saved, contents.weights())):
         raise ValueError("; ".join(damage))
-    arrays = contents.arrays
+    arrays, count = contents.arrays, len(contents.arrays)
     orders = contents.orders or {order for a in arrays.values() for order in orders_of(a.dtype)}
-    evidence = f"its format records the order of its {len(arrays):,} arrays"
+    evidence = f"its format records the order of its {count:,} arrays"
     if contents.order_is_inferred:
-        evidence = (
-            f"its format records no order, so its {len(arrays):,} arrays' values were weighed"
-        )
+        evidence = f"its format records no order, so its {count:,} arrays' values were weighed"
     if saved:
         evidence += f"; format {saved['version']}, from a {saved['written_on']}-endian host"
         evidence += ", with optimizer state" * bool(saved["optimizer"])

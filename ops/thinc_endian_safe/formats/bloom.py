@@ -30,11 +30,8 @@ def _orders_that_fit(data: object) -> list[str]:
     size = struct.calcsize(_HEADER)
     if not (isinstance(data, bytes) and len(data) > size and len(data) % 8 == 0):
         return []
-    return [
-        order
-        for order, prefix in PREFIX.items()
-        if struct.unpack_from(prefix + _HEADER, data)[1] == len(data) - size
-    ]
+    lengths = {o: struct.unpack_from(prefix + _HEADER, data)[1] for o, prefix in PREFIX.items()}
+    return [order for order, length in lengths.items() if length == len(data) - size]
 
 
 def order_of(data: Any) -> str:

@@ -26,11 +26,8 @@ def read_words(file: BinaryIO, size: Callable[[], int]) -> docbin.Corpus:
 
     The limits grow with `size`, which is the file's, or what a pipe has delivered so far.
     """
-    content = docbin.Inflater(file, lambda: docbin.limit_for(size()))
     # It may build no list or map by itself, so every object is one that we counted.
-    unpacker = msgpack.Unpacker(
-        content, raw=False, max_buffer_size=docbin.MAX_BYTES, max_array_len=0, max_map_len=0
-    )
+    unpacker = _unpacker(file, size, most_items=0)
     try:
         message = _wanted_fields(unpacker, lambda: docbin.max_items(size()))
     except (msgpack.UnpackException, TypeError, ValueError) as error:
@@ -68,6 +65,12 @@ def texts(corpus: docbin.Corpus, max_characters: int) -> Iterator[str]:
             pieces.append("".join(word + " " * bool(space) for word, space in zip(tokens, spaces)))
         yield "".join(pieces)
         start = end
+
+
+def _unpacker(file: BinaryIO, size: Callable[[], int], most_items: int) -> Any:
+    content = docbin.Inflater(file, lambda: docbin.limit_for(size()))
+    limits = {"max_array_len": most_items, "max_map_len": most_items}
+    return msgpack.Unpacker(content, raw=False, max_buffer_size=docbin.MAX_BYTES, **limits)
 
 
 def _wanted_fields(unpacker: Any, max_items: Callable[[], int]) -> dict[str, Any]:
@@ -177,11 +180,7 @@ class Annotations:
     def _reader_of(self, wanted: str) -> Iterator[Any]:
         """None if there is no such field."""
         with self._path.open("rb") as file:
-            content = docbin.Inflater(file, lambda: docbin.limit_for(self._bytes))
-            limits = dict.fromkeys(("max_array_len", "max_map_len"), _MAX_CATS)
-            reader = msgpack.Unpacker(
-                content, raw=False, max_buffer_size=docbin.MAX_BYTES, **limits
-            )
+            reader = _unpacker(file, lambda: self._bytes, _MAX_CATS)
             try:
                 for _ in range(reader.read_map_header()):
                     if (name := reader.unpack()) == wanted:

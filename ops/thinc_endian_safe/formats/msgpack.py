@@ -15,23 +15,10 @@ class TooManyObjectsError(ValueError):
         super().__init__(f"{what} unpacks to more than the limit of {limit:,} objects")
 
 
-def unpack(
-    data: Any,
-    what: str,
-    *,
-    decode_arrays: bool = True,
-    max_objects: int | None = None,
-    **options: Any,
-) -> Any:
-    """As `srsly.msgpack_loads`, but every failure is a ValueError that names `what`.
-
-    One byte can become an object of sixty, so decompressed data needs `max_objects`. Each key,
-    value and item counts, and none is built unless all may be.
-    """
+def unpack(data: Any, what: str, *, decode_arrays: bool = True, **options: Any) -> Any:
+    """As `srsly.msgpack_loads`, but every failure is a ValueError that names `what`."""
     from srsly import msgpack  # Not above: the hooks import this module while srsly loads.
 
-    if max_objects is not None:
-        limit_objects(data, what, max_objects)
     # With a hook of our own srsly leaves out its decoders. Tuples can be the keys of a map.
     if not decode_arrays:
         options.update(object_pairs_hook=dict, use_list=False)
@@ -43,7 +30,10 @@ def unpack(
 
 
 def limit_objects(data: Any, what: str, limit: int, *, nested: bool = False) -> None:
-    """`nested` also counts the messages within bytes, which `map_maps` enters."""
+    """For decompressed data, in which one byte can become an object of sixty.
+
+    Each key, value and item counts, and with `nested` those of the messages within bytes.
+    """
     # Each object takes a byte at least, so most data needs no look.
     if len(data) > limit and _count(memoryview(data), limit, nested) > limit:
         raise TooManyObjectsError(what, limit)

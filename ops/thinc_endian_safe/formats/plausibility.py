@@ -38,9 +38,8 @@ def order_of(parts: Iterable[tuple[bytes, str]]) -> str:
     # Integers may be packed bits, and an optimizer's moments tiny, so neither can veto weights.
     floats = [poll for poll in polls if poll.is_float]
     clear = [poll for poll in floats if poll.size >= _ENOUGH and _verdict([poll]) in PREFIX]
-    return next(
-        (order for order in map(_verdict, (floats, clear)) if order in PREFIX), _verdict(polls)
-    )
+    decided = (order for order in map(_verdict, (floats, clear)) if order in PREFIX)
+    return next(decided, _verdict(polls))
 
 
 def _poll(data: bytes, code: str) -> _Poll:

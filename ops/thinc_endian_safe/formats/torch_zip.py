@@ -49,9 +49,8 @@ class Checkpoint:
         except Exception as error:  # zipfile has many ways to fail.
             raise corrupt(str(error)) from None
         self._entries = {each.filename.partition("/")[2]: each for each in self._zip.infolist()}
-        if not any(
-            each.CRC for each in self._entries.values()
-        ):  # PyTorch can be told to skip them.
+        # PyTorch can be told to skip the checksums.
+        if not any(each.CRC for each in self._entries.values()):
             for each in self._entries.values():
                 each.CRC = None  # type: ignore[assignment]
         self.has_a_pickle = "data.pkl" in self._entries
@@ -214,10 +213,8 @@ def write(arrays: Mapping[str, Any], order: str = "little", record_order: bool =
         if record_order:
             yield "byteorder", order
         for key, array in enumerate(arrays.values()):
-            yield (
-                f"data/{key}",
-                numpy.asarray(array, array.dtype.newbyteorder(PREFIX[order])).tobytes(),
-            )
+            ordered = numpy.asarray(array, array.dtype.newbyteorder(PREFIX[order]))
+            yield f"data/{key}", ordered.tobytes()
         yield "version", "3\n"
 
     return _zipped(entries())

@@ -55,10 +55,10 @@ def adopt(nlp_or_model: PipelineOrModel) -> PipelineOrModel:
     """
     from ..backend import EndianSafeOps
     from ..byteorder import to_native
-    from ..model_tree import models_of, word_vectors_of
+    from ..model_tree import layers_of, word_vectors_of
     from .byte_order import ngram_order
 
-    layers = [node for model in models_of(nlp_or_model).values() for node in model.walk()]
+    layers = layers_of(nlp_or_model)
     for layer in layers:
         if layer.ops.device_type != "cpu":
             raise ValueError(

@@ -44,11 +44,8 @@ def defined_in(module: ModuleType, qualname: str) -> FunctionType:
         module = sys.modules[getattr(module, owner).__module__]
 
     def is_it(value: Any) -> bool:
-        return (
-            type(value) is FunctionType
-            and value.__globals__ is vars(module)
-            and value.__qualname__ == qualname
-        )
+        is_the_modules = type(value) is FunctionType and value.__globals__ is vars(module)
+        return is_the_modules and value.__qualname__ == qualname
 
     if is_it(current):
         return current

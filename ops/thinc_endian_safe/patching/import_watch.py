@@ -91,9 +91,8 @@ def stop() -> None:
 
 def is_imported(name: str) -> bool:
     """Whether the module's own code has run to its end."""
-    return sys.modules.get(name) is not None and (
-        _watcher.has_run.get(name, False) or not _is_running(name)
-    )
+    has_run = _watcher.has_run.get(name, False)
+    return sys.modules.get(name) is not None and (has_run or not _is_running(name))
 
 
 def _is_running(name: str) -> bool:

@@ -44,9 +44,8 @@ def anchor_of(steps: Steps, predicates: Sequence[Any]) -> Anchor | None:
         for offset, (_, literals, _, asked, _) in enumerate(run):
             conditions += [Condition(offset, name, (value,)) for name, value in literals]
             for each in map(predicates.__getitem__, asked):
-                conditions.append(
-                    Condition(offset, each.attr, each.value, each.predicate != "NOT_IN")
-                )
+                is_wanted = each.predicate != "NOT_IN"
+                conditions.append(Condition(offset, each.attr, each.value, is_wanted))
         # The matcher reads the start of a sentence otherwise than `to_array` does.
         readable = [each for each in conditions if each.attribute != sentence_start]
         is_whole = len(run) == len(steps) and len(readable) == len(conditions)
@@ -80,9 +79,7 @@ def _is_harmless(predicate: Any) -> bool:
 def _split(conditions: list[Condition]) -> tuple[list[Condition], list[Condition]]:
     """Words make the best key, and short lists the next best."""
     words = _attributes()[0]
-    lists = [
-        each for each in conditions if each.is_wanted and not isinstance(each.values, re.Pattern)
-    ]
+    lists = [c for c in conditions if c.is_wanted and not isinstance(c.values, re.Pattern)]
     key: list[Condition] = []
     count = 1
     for each in sorted(lists, key=lambda each: (each.attribute not in words, len(each.values))):

@@ -18,16 +18,9 @@ class Compiled(list[Any]):
     """A pattern that spaCy has compiled before."""
 
 
-def match(
-    stock: Callable[..., Any],
-    matcher: Any,
-    tokens: Any,
-    *,
-    allow_missing: Any = False,
-    **options: Any,
-) -> Any:
+def match(stock: Callable[..., Any], matcher: Any, tokens: Any, **options: Any) -> Any:
     """`stock` is spaCy's own `Matcher.__call__`."""
-    log = matcher._filter
+    log, allow_missing = matcher._filter, options.pop("allow_missing", False)
     version = log.version
     if version % 2 == 0 and _is_sound(tokens) and (allow_missing or _is_annotated(matcher, tokens)):
         answer = _prepare(stock, matcher, index_of(log), tokens, options)

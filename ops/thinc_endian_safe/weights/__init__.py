@@ -84,9 +84,8 @@ def load_weights(
     if saved:
         loading.plan_layers(state, saved, names, sources, plan)
     else:
-        sources |= renaming.wanted(
-            contents.incidental, rename, state.arrays().keys() - sources.keys()
-        )
+        unfilled = state.arrays().keys() - sources.keys()
+        sources |= renaming.wanted(contents.incidental, rename, unfilled)
     loading.plan_arrays(state, contents, sources, saved, plan)
     if optimizer is not None:
         training.plan_restore(state, optimizer, arrays, saved, sources, plan)

@@ -106,9 +106,8 @@ def _plan_layer(path: str, layer: Any, saved: dict[str, Any], plan: Plan) -> Non
             plan.then(layer.set_dim, name, size)
         # A combinator's dims only echo those of its children, which are checked themselves.
         elif layer.param_names and layer.has_dim(name) and layer.get_dim(name) != size:
-            plan.errors.append(
-                f"mis-shaped: {name} of {path} is {size} in the file, not {layer.get_dim(name)}"
-            )
+            here = layer.get_dim(name)
+            plan.errors.append(f"mis-shaped: {name} of {path} is {size} in the file, not {here}")
     plan.then(layer.attrs.pop, ngrams.ORDER, None)  # It spoke of the earlier weights.
     plan.then(layer.attrs.update, attrs.decode_all(saved["attrs"], layer))
 
@@ -122,16 +121,13 @@ def _check_sharing(state: State, saved: set[str], saved_shared: dict[str, str], 
             for each in (shared, saved_shared)
         )
         if here != there:
-            plan.errors.append(
-                f"shared differently: {path} is {there} in the file, but {here} here"
-            )
+            problem = f"{path} is {there} in the file, but {here} here"
+            plan.errors.append(f"shared differently: {problem}")
 
 
 def _check_meanings(state: State, saved: Manifest, sources: dict[str, str], plan: Plan) -> None:
     labels = state.labels()
-    components = {
-        (target.split(".")[0], source.split(".")[0]) for target, source in sources.items()
-    }
+    components = {(here.split(".")[0], there.split(".")[0]) for here, there in sources.items()}
     for here, there in sorted(components):
         if here in labels and labels[here] != saved["labels"].get(there, labels[here]):
             plan.errors.append(f"other labels: {here} does not have the saved ones, in their order")

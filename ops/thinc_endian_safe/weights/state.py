@@ -82,10 +82,7 @@ class State:
         layers = {
             path: {
                 "combinator": combinator_of(layer),
-                "dims": {
-                    name: int(layer.get_dim(name))
-                    for name in filter(layer.has_dim, layer.dim_names)
-                },
+                "dims": {n: int(layer.get_dim(n)) for n in filter(layer.has_dim, layer.dim_names)},
                 "attrs": attrs.encode_all(layer),
             }
             for path, layer in self.layers.items()

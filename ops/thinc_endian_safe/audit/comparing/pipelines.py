@@ -22,9 +22,10 @@ def changed_files(header: Frame, here: Description) -> dict[str, str]:
     recorded = header.get("code", here.code)  # Earlier formats have no digests of code.
     shared = {*recorded.values()} & {*here.code.values()}
     compiled = {name + end for name in compiled_code(header, here) for end in ("", "c")}
+    has_option = any(name.startswith(BY_OPTION) for name in recorded | here.code)
     for name, change in _changes(recorded, here.code).items():
         # A package may be loaded by its folder, with its code given under any name.
-        is_moved = (recorded | here.code)[name] in shared and _has_option(recorded | here.code)
+        is_moved = has_option and (recorded | here.code)[name] in shared
         is_excused = is_moved or name in compiled or name.removesuffix("c") == PACKAGES_LOADER
         if change == "changed" or not is_excused:
             changes[name] = change
@@ -34,10 +35,6 @@ def changed_files(header: Frame, here: Description) -> dict[str, str]:
 def compiled_code(header: Frame, here: Description) -> list[str]:
     """Each recorded source that is here only as byte code, and so cannot be compared."""
     return [n for n in header.get("code", ()) if n not in here.code and f"{n}c" in here.code]
-
-
-def _has_option(code: dict[str, str]) -> bool:
-    return any(name.startswith(BY_OPTION) for name in code)
 
 
 def _changes(recorded: dict[str, str], here: dict[str, str]) -> dict[str, str]:

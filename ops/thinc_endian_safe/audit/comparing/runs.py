@@ -56,9 +56,8 @@ def joined(production: Frame, reference: Frame) -> tuple[Frame, Disagreement]:
             found.largest[subject] = max(found.largest.get(subject, 0), gap.size or 0.0)
             if gap.level == Level.DIFFERENT or fields.is_users(subject):
                 found.suspects.add(subject)
-        kept: Frame = {
-            "numbers": {n: each if gaps[n].level else None for n, each in other["numbers"].items()}
-        }
+        differing = {n: each if gaps[n].level else None for n, each in other["numbers"].items()}
+        kept: Frame = {"numbers": differing}
         if changed := relabelled_subjects(own, other):
             found.relabelled[changed] += 1
             found.suspects |= changed
@@ -68,9 +67,8 @@ def joined(production: Frame, reference: Frame) -> tuple[Frame, Disagreement]:
             kept["near_tie"] = found.in_layers and is_close
         documents.append(kept)
     if found.in_layers or found.largest or found.relabelled:
-        production = production | {
-            "reference": {"documents": documents, "calls": reference["calls"]}
-        }
+        reference = {"documents": documents, "calls": reference["calls"]}
+        production = production | {"reference": reference}
     return production, found
 
 
@@ -97,10 +95,8 @@ def reference_of(batch: Frame) -> Frame:
 
 def are_identical(one: Frame, other: Frame) -> bool:
     """Whether two runs of a batch have the same bits, whatever their labels."""
-    pairs = zip(one["documents"], other["documents"])
-    return _digests(one) == _digests(other) and not any(
-        g for p in pairs for g in compare_numbers(*p, 0)
-    )
+    gaps = (compare_numbers(*pair, 0) for pair in zip(one["documents"], other["documents"]))
+    return _digests(one) == _digests(other) and not any(map(any, gaps))
 
 
 def with_only_digests(run: Frame) -> Frame:

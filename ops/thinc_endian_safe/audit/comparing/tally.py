@@ -70,8 +70,7 @@ class Tally:
         for path, name in changed_parameters if self.level else ():
             if path.startswith(prefixes) and name in pipeline.parameters.get(path, ()):
                 (layer, dtypes), tapped = pipeline.layers[path], self.worst_by_layer.get(path)
-                gap = Gap(
-                    self.level, "parameter", now=name, size=tapped.gap.size if tapped else None
-                )
+                size = tapped.gap.size if tapped else None
+                gap = Gap(self.level, "parameter", now=name, size=size)
                 return LayerGap(layer, path, dtypes[name], gap, first.place if first else None)
         return first or self._first_by_level.get(Level.WITHIN_TOLERANCE)

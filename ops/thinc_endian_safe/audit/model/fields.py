@@ -68,10 +68,7 @@ def subjects_of(document: Frame) -> set[str]:
 
 
 def without(document: Frame, subjects: Container[str]) -> Frame:
-    labels = document["labels"]
-    return document | {
-        part: {
-            f: value for f, value in document[part].items() if subject(f, labels) not in subjects
-        }
-        for part in ("labels", "numbers")
-    }
+    def kept(part: Frame) -> Frame:
+        return {f: part[f] for f in part if subject(f, document["labels"]) not in subjects}
+
+    return document | {name: kept(document[name]) for name in ("labels", "numbers")}

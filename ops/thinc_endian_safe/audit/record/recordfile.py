@@ -36,28 +36,14 @@ _HOST = {
     "reference_arithmetic": bool,
 }
 _PIPELINE = {"pipeline": str, "files": {str: str}, "parameters": {str: {str: str}}}
-_HEADERS: dict[int, Frame] = {
-    1: {**_PIPELINE, "host": _HOST},
-    2: {
-        **_PIPELINE,
-        **dict.fromkeys(("name", "pipeline_version", "date"), str),
-        "runs": int,
-        "blocks": [str],
-        "extensions": [str],
-    },
-}
+_DATED = dict.fromkeys(("name", "pipeline_version", "date"), str)
+_HEADERS: dict[int, Frame] = {1: {**_PIPELINE, "host": _HOST}}
+_HEADERS[2] = {**_PIPELINE, **_DATED, "runs": int, "blocks": [str], "extensions": [str]}
 _HEADERS[3] = {**_HEADERS[2], "code": {str: str}}
-_TRAILERS: dict[int, Frame] = {
-    1: {"end": str},
-    2: {
-        "end": str,
-        "workers": [{"name": str, "host": _HOST}],
-        "two_runs": bool,
-        "largest_difference": float,
-        "relabelled_documents": int,
-    },
-}
+_ROUNDING = {"two_runs": bool, "largest_difference": float, "relabelled_documents": int}
 _ENVIRONMENT = {"hooks": {str: str}, "settings": dict, "packages": {str: str}}
+_TRAILERS: dict[int, Frame] = {1: {"end": str}}
+_TRAILERS[2] = {"end": str, "workers": [{"name": str, "host": _HOST}], **_ROUNDING}
 _TRAILERS[3] = {
     **_TRAILERS[2],
     "workers": [{"name": str, "host": _HOST | _ENVIRONMENT}],
@@ -77,9 +63,8 @@ def packed(frame: Frame) -> bytes:
         raise ValueError(f"a document needs more than the limit of {MAX_FRAME_BYTES:,} bytes")
     # A parser's scores then fill most of the frame. They hardly shrink, and are slow to inflate.
     steps = (each for doc in frame.get("documents", ()) for each in doc["steps"].values())
-    return zlib.compress(
-        content, 0 if any(isinstance(each, numpy.ndarray) for each in steps) else 1
-    )
+    has_scores = any(isinstance(each, numpy.ndarray) for each in steps)
+    return zlib.compress(content, 0 if has_scores else 1)
 
 
 def unpacked_batch(stored: bytes, path: Path | str) -> Frame:
@@ -187,8 +172,10 @@ def _inflated(stored: bytes, path: Path | str) -> bytes:
 
 
 def _unpacked(stored: bytes, path: Path | str) -> Frame:
+    content, what = _inflated(stored, path), f"the record {path}"
     objects = max(_OBJECTS_ALWAYS_ALLOWED, _OBJECTS_PER_BYTE * len(stored))
-    frame = msgpack.unpack(_inflated(stored, path), f"the record {path}", max_objects=objects)
+    msgpack.limit_objects(content, what, objects)
+    frame = msgpack.unpack(content, what)
     _require(isinstance(frame, dict), path, "a frame is not a map")
     return frame
 

@@ -14,7 +14,7 @@ import pathlib
 import re
 import uuid
 from collections import OrderedDict, deque
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Mapping, Set
 from types import SimpleNamespace
 from typing import Any
 
@@ -38,11 +38,7 @@ class Outliner:
     """
 
     def __init__(
-        self,
-        doc: Any,
-        numbers: dict[str, Any],
-        opaque_types: set[str],
-        contents_of_doc: Callable[[Any], Any],
+        self, doc: Any, numbers: dict[str, Any], opaque_types: set[str], contents_of_doc: Any
     ) -> None:
         self._doc, self._numbers, self._opaque_types = doc, numbers, opaque_types
         self._contents_of_doc = contents_of_doc
@@ -123,11 +119,8 @@ class Outliner:
             return [value.i, value.doc]
         if isinstance(value, SpanGroup):
             spans = spans_of(value)
-            return {
-                "name": value.name,
-                "attrs": value.attrs,
-                "spans": [*spans, *[StaleSpan()] * (len(value) - len(spans))],
-            }
+            stale = [StaleSpan()] * (len(value) - len(spans))
+            return {"name": value.name, "attrs": value.attrs, "spans": spans + stale}
         if isinstance(value, (Lexeme, MorphAnalysis)):
             return str(getattr(value, "text", value))
         if isinstance(value, (numpy.ndarray, numpy.generic)):
@@ -236,10 +229,7 @@ def _fields_of_record(value: Any) -> dict[str, Any] | None:
         names = []
     else:
         return None
-    return {
-        **getattr(value, "__dict__", {}),
-        **{name: getattr(value, name, None) for name in names},
-    }
+    return {**getattr(value, "__dict__", {}), **{n: getattr(value, n, None) for n in names}}
 
 
 def _identity(value: Any) -> int | str | None:
@@ -249,7 +239,5 @@ def _identity(value: Any) -> int | str | None:
     if value is None or isinstance(value, (int, float, numpy.generic, *WHOLLY_SHOWN)):
         return None
     # Whether Python shares two equal tuples of plain values depends on its version.
-    is_small = (
-        type(value) is tuple and len(value) < 9 and set(map(type, value)) <= {str, int, float}
-    )
-    return None if is_small else id(value)
+    is_small = type(value) is tuple and len(value) < 9
+    return None if is_small and set(map(type, value)) <= {str, int, float} else id(value)

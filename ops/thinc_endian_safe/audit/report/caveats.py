@@ -33,11 +33,8 @@ def of(report: VerifyReport) -> Iterator[str]:
     if code := report["uncompared_code"]:
         yield f"This code is here only as byte code, and was not compared: {_some(code)}."
     coverage = report["coverage"]
-    counts = [
-        *coverage["entities"].items(),
-        *coverage["categories"].items(),
-        *coverage["spans"].items(),
-    ]
+    kinds = coverage["entities"], coverage["categories"], coverage["spans"]
+    counts = [item for kind in kinds for item in kind.items()]
     if never := [label for label, found in counts if not found]:
         yield f"{len(never):,} of {count(len(counts), 'label')} never came up: {_some(never)}."
 

@@ -85,19 +85,16 @@ def headline(report: VerifyReport) -> str:
     if report["different_documents"] or report["bits"] and report["bits"]["verdict"] == "different":
         return "Failed: the labels are the same, but the numbers behind them are not."
     if report["on_another_machine"]:
-        return (
-            f"Failed: the answers are the same, but the host is not {report['expected_machine']}."
-        )
+        machine = report["expected_machine"]
+        return f"Failed: the answers are the same, but the host is not {machine}."
     return "Failed: the answers are the same, but the pipeline is not."
 
 
 def findings(report: VerifyReport) -> Iterator[tuple[str, str]]:
     yield "Labels", _labels(report)
     if predictions := report["predictions"]:
-        yield (
-            "Compared",
-            f"The {listed(predictions['compared'], 'and')}. A DocBin holds no tensors.",
-        )
+        compared = listed(predictions["compared"], "and")
+        yield "Compared", f"The {compared}. A DocBin holds no tensors."
     if report["bits"]:
         yield from _numbers(report, report["bits"])
         yield "Files", _files(report)
@@ -163,9 +160,8 @@ def labels_first(rows: list[DocumentRow]) -> list[DocumentRow]:
 
 
 def document(row: DocumentRow) -> str:
-    return (
-        f"Document {row['document']}, {row['place']}{', at a near tie' if row['near_tie'] else ''}"
-    )
+    tie = ", at a near tie" if row["near_tie"] else ""
+    return f"Document {row['document']}, {row['place']}{tie}"
 
 
 def divergence(first: LayerRow) -> str:

@@ -88,9 +88,8 @@ def _rules(component: Any) -> tuple[list[str], Callable[[Any], str]]:
         return _by_label(component.patterns), lambda span: f"{span.label_} {span.id_}".strip()
     if match is EntityRuler.match:
         strings, separator = component.nlp.vocab.strings, component.ent_id_sep
-        return _by_label(component.patterns), lambda each: " ".join(
-            strings[each[0]].rsplit(separator, 1)
-        ).strip()
+        names = _by_label(component.patterns)
+        return names, lambda each: " ".join(strings[each[0]].rsplit(separator, 1)).strip()
     return [], str
 
 

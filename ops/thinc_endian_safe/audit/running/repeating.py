@@ -20,7 +20,7 @@ from ..record import annotations
 Trace = dict[str, dict[str, str]]
 _FIRST_DOCUMENTS, _MOST_BATCHES_OF_SUSPECTS = 32, 4
 # Two seeds give a set of two the same order half of the time.
-_SEEDS = range(1, 8)
+_SEEDS = [str(seed) for seed in range(1, 8)]
 
 
 class Rerun:
@@ -40,15 +40,15 @@ class Rerun:
         self.suspects |= parted.suspects
         self._relabelled.update(*parted.relabelled)
 
-    def unstable_fields(self, start: Callable[[int], Any], in_order: bool) -> list[UnstableField]:
-        """`start` gives a session in a fresh Python that has this hash seed."""
+    def unstable_fields(self, start: Callable[..., Any], in_order: bool) -> list[UnstableField]:
+        """`start` gives a session in a fresh Python that has some variables set."""
         batches = self._first + self._later
 
-        def afresh(seed: int) -> Trace:
-            with start(seed) as session:
+        def afresh(seed: str) -> Trace:
+            with start(PYTHONHASHSEED=seed) as session:
                 return session.call("trace", batches)
 
-        with start(_SEEDS[0]) as session:
+        with start(PYTHONHASHSEED=_SEEDS[0]) as session:
             second, first = afresh(_SEEDS[1]), session.call("trace", batches)
             # Several workers each see only some of the texts, so state counts against a field.
             with_state = {} if in_order else _parting(first, session.call("trace", batches))

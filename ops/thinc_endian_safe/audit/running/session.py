@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ... import __version__, settings
@@ -86,10 +86,8 @@ class Session:
         return self._runner.verify(recorded, rules, self._host["backend"] == "endian_safe")
 
     def unstable_fields(self, rerun: repeating.Rerun) -> list[UnstableField]:
-        job = replace(self._job, taps_layers=False)
-        return rerun.unstable_fields(
-            lambda seed: self._start(job, PYTHONHASHSEED=str(seed)), job.is_in_order
-        )
+        start = partial(self._start, replace(self._job, taps_layers=False))
+        return rerun.unstable_fields(start, self._job.is_in_order)
 
     def trace(self, batches: list[list[str]]) -> repeating.Trace:
         try:

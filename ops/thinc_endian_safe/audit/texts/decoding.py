@@ -23,9 +23,8 @@ def check_encoding(encoding: str) -> None:
 def decoded(content: BinaryIO, encoding: str | None) -> io.TextIOWrapper:
     """Bad bytes stay in place as surrogates, so that an error can name their line. So do CRs."""
     head = content.read(_SAMPLE_BYTES)
-    name = (
-        encoding
-        or chardet.detect(head, include_encodings=_UNICODE, no_match_encoding="utf-8")["encoding"]
-    )
+    if not encoding:
+        found = chardet.detect(head, include_encodings=_UNICODE, no_match_encoding="utf-8")
+        encoding = found["encoding"] or "utf-8"
     whole = rejoined(head, content)
-    return io.TextIOWrapper(whole, (name or "utf-8").lower(), "surrogateescape", newline="")
+    return io.TextIOWrapper(whole, encoding.lower(), "surrogateescape", newline="")

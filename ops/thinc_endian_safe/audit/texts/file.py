@@ -85,7 +85,6 @@ def _if_plain(chunks: Iterator[str]) -> Iterator[str]:
     head = next(chunks, "")
     for kind, pattern in _NOT_PLAIN.items():
         if pattern.match(lines.trimmed(head[:4096])):
-            raise ValueError(
-                f"it starts like {kind}. Name its format with --format: {', '.join(FORMATS)}."
-            )
+            formats = ", ".join(FORMATS)
+            raise ValueError(f"it starts like {kind}. Name its format with --format: {formats}.")
     return itertools.chain([head], chunks)

@@ -14,11 +14,8 @@ _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__")
 
 
 def texts(folder: Path, options: file.Options) -> Iterator[Text]:
-    names = [
-        path.relative_to(folder).as_posix()
-        for path in folders.entries(folder, _is_litter)
-        if not path.is_dir()
-    ]
+    files = (path for path in folders.entries(folder, _is_litter) if not path.is_dir())
+    names = [path.relative_to(folder).as_posix() for path in files]
     for done, name in enumerate(names):
         try:
             for text, place, share in _in_file(folder / name, options):

@@ -15,9 +15,7 @@ def _parser_layer(module: Any) -> None:
     layer = specimens.ready(module.PrecomputableAffine(1, 1, 1, 1))
     layer.begin_update(wave(1, 1))[1]((wave(1, 1, 1), numpy.zeros((1, 1), "i")))
     # Its initialiser must draw none of the program's random numbers.
-    constants = SimpleNamespace(
-        uniform=lambda *bounds: 0, normal=lambda size, **_: numpy.ones(size)
-    )
+    constants = SimpleNamespace(uniform=lambda *_: 0, normal=lambda size, **_: numpy.ones(size))
     layer.ops = Overlay(layer.ops, xp=Overlay(numpy, random=constants), scatter_add=lambda *_: None)
     layer.set_param("W", wave(1, 1, 1, 1) * 0)
     copy_function(layer.init, normal_init=lambda ops, shape, **_: wave(*shape))(layer)

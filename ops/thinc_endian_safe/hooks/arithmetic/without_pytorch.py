@@ -38,10 +38,8 @@ def _refuse_alignment(*tokens: Any) -> NoReturn:
 def _import_alignment(module: Any) -> AbstractContextManager[None]:
     if find_spec("spacy_alignments"):
         return nullcontext()
-    functions = {"get_alignments": _refuse_alignment}
-    return substitution.in_compiled_module(
-        {"spacy_alignments": {}, "spacy_alignments.tokenizations": functions}
-    )
+    substitutes = {"spacy_alignments.tokenizations": {"get_alignments": _refuse_alignment}}
+    return substitution.in_compiled_module({"spacy_alignments": {}, **substitutes})
 
 
 SUMMARY = "the transformer plug-ins load where PyTorch is absent"

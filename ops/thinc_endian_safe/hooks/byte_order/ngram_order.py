@@ -9,6 +9,7 @@ from typing import Any
 
 from ... import settings
 from ...formats.ngrams import EXTRACTOR, ORDER, TABLE, Decision, Table
+from ...model_tree import models_of
 from ...patching.functions import Overlay, redirect
 from ...patching.patches import Original, wrap, wrap_setstate
 from .. import specimens
@@ -41,8 +42,6 @@ def set_ngram_order(component: Any, order: str) -> None:
 
 def reconsider(nlp_or_model: Any) -> None:
     """For weights that have come in by another way than the hook sees."""
-    from ...model_tree import models_of
-
     for model in models_of(nlp_or_model).values():
         _await_words(model.walk())
     _settle_all(nlp_or_model)

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from ...inference.recognition import is_spacys_own
@@ -69,16 +70,12 @@ def _lemmas(module: Any) -> Any:
     from spacy.vocab import Vocab
 
     lemmatizer, lookups = EnglishLemmatizer(Vocab(), None, mode="rule"), Lookups()
-    lookups.add_table(
-        "lemma_rules", {"noun": [["s", ""]], "verb": [["s", "e"], ["s", ""]], "adj": []}
-    )
+    rules = {"noun": [["s", ""]], "verb": [["s", "e"], ["s", ""]], "adj": []}
+    lookups.add_table("lemma_rules", rules)
     lookups.add_table("lemma_index", {"noun": ["oat"], "verb": ["oate", "bu"]})
     lemmatizer.initialize(lookups=lookups)
-    tags = [
-        (name, morphology)
-        for name in ("NOUN", "VERB", "ADJ", "PROPN", "SPACE")
-        for morphology in ("", "Number=Sing", "Degree=Pos")
-    ]
+    parts = "NOUN", "VERB", "ADJ", "PROPN", "SPACE"
+    tags = list(product(parts, ("", "Number=Sing", "Degree=Pos")))
     names, morphologies = map(list, zip(*tags, *tags))
     words = ["Oats"] * len(tags) + ["Bus"] * len(tags)
     answers = []
@@ -89,9 +86,7 @@ def _lemmas(module: Any) -> Any:
     return answers
 
 
-SUMMARY = (
-    "the rule lemmatizer is quick with new and known words, and forgets those of a memory zone"
-)
+SUMMARY = "the rule lemmatizer is quick, and forgets the words of a memory zone"
 PARTS = [
     Part(_BASE, [redirect("Lemmatizer.__call__", _call)], "lemmatizing", sample=_lemmas),
     Part("spacy.language", [_wrap_memory_zone]),

@@ -12,9 +12,8 @@ from ..hook import Part
 
 def _require_patterns(original: Original, ruler: Any) -> Any:
     """spaCy counts every label's patterns for each text, only to learn whether there is one."""
-    if not is_spacys_own(ruler) or not (
-        any(ruler.token_patterns.values()) or any(ruler.phrase_patterns.values())
-    ):
+    tables = (ruler.token_patterns, ruler.phrase_patterns) if is_spacys_own(ruler) else ()
+    if not any(any(table.values()) for table in tables):
         return original(ruler)
 
 

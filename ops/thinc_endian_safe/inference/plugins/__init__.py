@@ -19,6 +19,7 @@ from typing import Any
 
 from ... import backend, settings
 from ...errors import Unsupported
+from ...model_tree import layers_of
 from ...patching.attempts import fault_of
 
 # To Thinc they are all one kind of layer. The function that converts its output tells them apart.
@@ -51,9 +52,7 @@ def forward(model: Any, X: Any, is_train: bool) -> Any:
 def prove_all(nlp_or_model: Any) -> None:
     """A layer that we cannot run says so when it predicts."""
     if _BY_CONVERTER.keys() & sys.modules.keys() and "transformers" not in settings.skipped_hooks():
-        from ...model_tree import models_of
-
-        for layer in (node for model in models_of(nlp_or_model).values() for node in model.walk()):
+        for layer in layers_of(nlp_or_model):
             if runner_of(layer) and isinstance(layer.ops, backend.EndianSafeOps):
                 fault_of(partial(prove, layer))
 
@@ -65,9 +64,8 @@ def prove(model: Any) -> None:
         with _trying:
             _problems[module] = _disagreement(model)
     if problem := _problems[module]:
-        raise Unsupported(
-            f"this {type(module).__name__} computes something that we do not know ({problem})"
-        )
+        kind = type(module).__name__
+        raise Unsupported(f"this {kind} computes something that we do not know ({problem})")
 
 
 def _disagreement(model: Any) -> str:

@@ -10,13 +10,7 @@ from ..transformer import families
 from ..transformer.encoder import Encoder, Pieces
 from . import weights
 
-_OPTIONAL_OUTPUTS = (
-    "pooler_output",
-    "hidden_states",
-    "attentions",
-    "cross_attentions",
-    "past_key_values",
-)
+_OPTIONAL_OUTPUTS = "pooler_output hidden_states attentions cross_attentions past_key_values"
 
 
 def forward(model: Any, batch: Any, is_train: bool) -> Any:
@@ -42,7 +36,7 @@ def _output(**parts: Any) -> Any:
     from transformers.utils.generic import ModelOutput
 
     output = ModelOutput(**parts)
-    for name in _OPTIONAL_OUTPUTS:  # Hugging Face's own classes have these as attributes.
+    for name in _OPTIONAL_OUTPUTS.split():  # Hugging Face's own classes have these as attributes.
         vars(output).setdefault(name, None)
     return output
 

@@ -34,9 +34,7 @@ class ArrayShim(Shim):
         return msgpack.pack({"config": self.cfg, "state": state})
 
     def from_bytes(self, data: bytes) -> "ArrayShim":
-        message = in_place.unpack(
-            data, "the transformer", lambda field: field[:4] == torch_zip.MAGIC
-        )
+        message = in_place.unpack(data, "the transformer", lambda it: it[:4] == torch_zip.MAGIC)
         key = shims.weights_key(message)
         if key == "model":
             _refuse("a transformer that was saved as TorchScript")
@@ -49,9 +47,8 @@ class ArrayShim(Shim):
     def finish_update(self, optimizer: Any) -> None:
         module = self._model
         for name, gradient in list(getattr(module, "gradients", {}).items()):
-            module.arrays[name], _ = optimizer(
-                (self.id, name), module.arrays[name].copy(), gradient
-            )
+            weights = module.arrays[name].copy()
+            module.arrays[name], _ = optimizer((self.id, name), weights, gradient)
             module.gradients[name] = numpy.zeros_like(gradient)
 
     def to_device(self, device_type: str, device_id: int) -> None:

@@ -58,8 +58,10 @@ class Encoder:
 
     def _look_up(self, name: str, what: str, indices: list[Any]) -> Any:
         table, rows = self._weights[f"{name}.weight"], numpy.concatenate(indices)
-        for row in rows[(rows < 0) | (rows >= len(table))]:
-            raise IndexError(f"{what} {row} is outside the transformer's table of {len(table)}")
+        if len(wrong := rows[(rows < 0) | (rows >= len(table))]):
+            raise IndexError(
+                f"{what} {wrong[0]} is outside the transformer's table of {len(table)}"
+            )
         return table[rows]
 
     def _layer(self, names: LayerNames, X: Any, lengths: list[int], is_key: Any) -> Any:

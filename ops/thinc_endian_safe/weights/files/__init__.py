@@ -74,9 +74,8 @@ def read(path: Path, suffix: str | None = None) -> Contents:
 
 def _chosen(path: Path, suffix: str, usable: dict[str, _Format], verb: str) -> _Format:
     if suffix not in usable:
-        raise UnreadableError(
-            f"cannot {verb} weights as {path.name}: use one of {', '.join(usable)}"
-        )
+        suffixes = ", ".join(usable)
+        raise UnreadableError(f"cannot {verb} weights as {path.name}: use one of {suffixes}")
     return usable[suffix]
 
 
@@ -114,13 +113,10 @@ def _naming_the_file(path: Path) -> Iterator[None]:
     except (PermissionError, ImportError):
         raise
     except Exception as error:  # Each library has its own exceptions for a damaged file.
+        cause = cause_of(error)
+        if isinstance(error, (UnreadableError, ByteOrderError)):
+            raise type(error)(f"cannot read {path}: {cause}") from None
         if is_sound(error):
-            kind = (
-                type(error)
-                if isinstance(error, (UnreadableError, ByteOrderError))
-                else UnreadableError
-            )
-            raise kind(f"cannot read {path}: {cause_of(error)}") from None
-        raise ValueError(
-            f"cannot read {path}, which may be truncated or corrupt: {cause_of(error)}"
-        ) from error
+            raise UnreadableError(f"cannot read {path}: {cause}") from None
+        problem = f"cannot read {path}, which may be truncated or corrupt: {cause}"
+        raise ValueError(problem) from error

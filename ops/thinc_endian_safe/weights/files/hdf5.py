@@ -45,12 +45,8 @@ def read_open(file: Any, size: int, folder: Path | None) -> Contents:
             attribute = item.attrs.get_id(key)
             kind = attribute.get_type().get_class()
             # A lone number is a setting, but an array may be weights.
-            if (
-                kind in _HOLDERS
-                and attribute.shape is not None
-                or kind in _NUMBERS
-                and attribute.shape
-            ):
+            shape = attribute.shape
+            if (kind in _HOLDERS and shape is not None) or (kind in _NUMBERS and shape):
                 place = f"{name}@{hdf5_links.as_text(key)}"
                 found.add(place, partial(_attribute, found, place, item, key), incidental=True)
     # Opaque data has no byte order of its own, so the rest of the file speaks for it.

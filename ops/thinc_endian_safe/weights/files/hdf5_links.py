@@ -81,8 +81,7 @@ class _Links:
             try:
                 self._files[path] = self._stack.enter_context(h5py.File(path, "r"))
             except OSError as error:
-                raise UnreadableError(
-                    f"it links to {name!r}, which does not open: {error}"
-                ) from None
+                problem = f"it links to {name!r}, which does not open: {error}"
+                raise UnreadableError(problem) from None
             self._found.count_another_file(path.stat().st_size)
         return self._files[path]["/"]

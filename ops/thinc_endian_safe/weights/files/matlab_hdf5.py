@@ -33,9 +33,8 @@ class _Reader:
         if isinstance(group.get(key, getlink=True), h5py.HardLink):
             self._add(name, group[key], depth, incidental)
         else:
-            self.found.refuse(
-                name, UnreadableError("it is a link, which MATLAB never writes"), True
-            )
+            error = UnreadableError("it is a link, which MATLAB never writes")
+            self.found.refuse(name, error, incidental=True)
 
     def _add(self, name: str, item: Any, depth: int, incidental: bool) -> None:
         self.found.visit(depth)
@@ -61,9 +60,8 @@ class _Reader:
             # In an array of structs, each field is a table of references that has no class.
             if isinstance(field, h5py.Dataset) and field.dtype.hasobject and not _class_of(field):
                 for at, target in enumerate(self._targets(field)):
-                    self._add(
-                        self._joint.join([name, str(at), key]), target, depth, incidental=True
-                    )
+                    place = self._joint.join([name, str(at), key])
+                    self._add(place, target, depth, incidental=True)
             else:
                 self.add_member(f"{name}{self._joint}{key}", group, key, depth, incidental)
 
@@ -100,9 +98,8 @@ class _Reader:
         count, dtype = int(starts[-1]), DTYPES[_class_of(group)]
         shape = int(group.attrs["MATLAB_sparse"]), len(starts) - 1
         places = rows[:count], expanded(starts, len(rows[:count]))
-        return as_in_matlab(
-            dense(self.found, shape, places, as_in_matlab(values[:count], dtype)), dtype
-        )
+        values = as_in_matlab(values[:count], dtype)
+        return as_in_matlab(dense(self.found, shape, places, values), dtype)
 
 
 def _class_of(item: Any) -> str:

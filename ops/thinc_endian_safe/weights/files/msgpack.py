@@ -70,9 +70,8 @@ def _flax_memory(value: Any) -> untagged.Memory:
         parts = list(map(_flax_memory, chunks))
         return untagged.Memory(b"".join(part.data for part in parts), parts[0].type, tuple(shape))
     shape, type_name, data = msgpack.unpack(value.data, "an array", decode_arrays=False)
-    return untagged.Memory(
-        data, type_name.decode() if type(type_name) is bytes else type_name, shape
-    )
+    type_name = type_name.decode() if type(type_name) is bytes else type_name
+    return untagged.Memory(data, type_name, shape)
 
 
 def _leaves(value: Any, steps: tuple[str, ...]) -> Iterator[tuple[str, Any]]:

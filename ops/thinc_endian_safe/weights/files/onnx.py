@@ -11,6 +11,7 @@ from .contents import Collector, Contents, joined
 from .onnx_tensors import Decoder
 
 _STANDARD_DOMAINS = ("", "ai.onnx")
+_SCALARS = {"value_float": lambda a: numpy.float32(a.f), "value_int": lambda a: numpy.int64(a.i)}
 _Attribute = onnx.AttributeProto
 
 
@@ -51,14 +52,8 @@ class _Reader:
             is_constant = is_standard and node.op_type == "Constant"
             for each in node.attribute:
                 name = output if is_constant else joined(node.name or output, each.name)
-                if (
-                    is_constant
-                    and each.name in ("value_float", "value_int")
-                    and not each.ref_attr_name
-                ):
-                    value = (
-                        numpy.float32(each.f) if each.name == "value_float" else numpy.int64(each.i)
-                    )
+                if is_constant and each.name in _SCALARS and not each.ref_attr_name:
+                    value = _SCALARS[each.name](each)
                     self._add(joined(prefix, name), numpy.asarray, value)
                 # A standard operator's lists are settings, such as its strides.
                 self.add_attribute(joined(prefix, name), each, is_constant or not is_standard)

@@ -36,9 +36,8 @@ class Decoder:
         if tensor.data_type == _STRING:
             return None
         if tensor.data_type not in _TYPES:
-            raise UnreadableError(
-                f"the layout of its type, number {tensor.data_type}, is not known"
-            )
+            number = tensor.data_type
+            raise UnreadableError(f"the layout of its type, number {number}, is not known")
         if tensor.HasField("segment"):
             raise UnreadableError("it is a segment of a larger tensor")
         name, count = _TYPES[tensor.data_type], math.prod(tensor.dims)

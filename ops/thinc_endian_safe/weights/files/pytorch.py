@@ -67,9 +67,8 @@ def read(path: Path) -> Contents:
         )
     found, order = Collector(len(data)), checkpoint.order()
     for folder, root in checkpoint.roots().items():
-        _Reader(found, checkpoint, folder, order, path.stem).add(
-            "" if folder == "data" else folder, root, ()
-        )
+        prefix = "" if folder == "data" else folder
+        _Reader(found, checkpoint, folder, order, path.stem).add(prefix, root, ())
     found.contents.orders.add(order)
     found.contents.order_is_inferred = not checkpoint.records_its_order
     return found.contents
@@ -84,9 +83,8 @@ class _Reader:
         @functools.cache
         def storage(key: str, type_name: str) -> Any:
             # A copy, since a file of the old format is read in place.
-            return torch_tensors.numbers(
-                bytearray(checkpoint.storage(folder, key)), type_name, order
-            )
+            data = bytearray(checkpoint.storage(folder, key))
+            return torch_tensors.numbers(data, type_name, order)
 
         self._cached_storage = storage
         self._used: set[str] = set()
@@ -144,9 +142,8 @@ class _Reader:
             places = (expanded(starts, len(others)), others)[:: 1 if kind.endswith("csr") else -1]
         else:
             raise UnreadableError("it is sparse in blocks. Save its to_dense().")
-        return dense(
-            self._found, size if type(size) is tuple else size.arguments[0], places, values
-        )
+        shape = size if type(size) is tuple else size.arguments[0]
+        return dense(self._found, shape, places, values)
 
 
 def _is_instance(value: Any) -> bool:

@@ -30,14 +30,9 @@ def add_all(
     found: Collector, arrays: dict[str, Memory], order: str | None, incidental: bool = True
 ) -> None:
     """Without an `order`, their numbers tell it. All came from one host, so they vote together."""
-    words = [
-        (each.data, plausibility.code_of(each.type))
-        for each in arrays.values()
-        if type_named(each.type)
-    ]
-    wide = [
-        (data, code) for data, code in words if code[-1] != "1" and not len(data) % int(code[-1])
-    ]
+    typed = (each for each in arrays.values() if type_named(each.type))
+    words = ((each.data, plausibility.code_of(each.type)) for each in typed)
+    wide = [(raw, code) for raw, code in words if code[-1] != "1" and not len(raw) % int(code[-1])]
     if wide:
         found.contents.order_is_inferred = not order
         order = order or _weighed(wide)
@@ -56,9 +51,8 @@ def _weighed(parts: list[tuple[bytes, str]]) -> str:
 def _array(memory: Memory, order: str) -> Any:
     if not type_named(memory.type):
         raise UnreadableError(f"the layout of its type, {memory.type[:40]!r}, is not known")
-    stored = numpy.frombuffer(
-        memory.data, PREFIX.get(order, "<") + small_floats.stored_as(memory.type)
-    )
+    dtype = PREFIX.get(order, "<") + small_floats.stored_as(memory.type)
+    stored = numpy.frombuffer(memory.data, dtype)
     if order == "unknown" and stored.tobytes() != stored.byteswap().tobytes():
         raise ByteOrderError(
             "the file does not record its byte order, and its numbers make as much sense in one "
