@@ -11,7 +11,18 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from measure import COUNTING, cost, in_process, load, meter, print_table, stock_peer, verdict
+from measure import (
+    COUNTING,
+    cost,
+    in_process,
+    kernels_in_use,
+    load,
+    meter,
+    peak_memory,
+    print_table,
+    stock_peer,
+    verdict,
+)
 
 from thinc_endian_safe import _kernels
 from thinc_endian_safe.audit.running import timing
@@ -55,7 +66,7 @@ def measure(pipeline, lines, with_components):
     if COUNTING:
         list(map(nlp.make_doc, others[WARMING:][:800]))
     per_word(nlp, others[:WARMING], False)
-    costs = per_word(nlp, alone, False), per_word(nlp, batched, True)
+    costs = per_word(nlp, alone, False), per_word(nlp, batched, True), peak_memory()
     return costs, by_component(nlp, profiled) if with_components else {}
 
 
@@ -81,7 +92,8 @@ def main(path, *pipelines):
             Path(pipeline).name.split("-3.")[0],
         )
         turns = [(run(False, **options), run(True, mode="on")) for _ in range(TURNS)]
-        theirs, ours = (list(map(min, zip(*(c for c, _ in peer)))) for peer in zip(*turns))
+        least = (map(min, zip(*(costs for costs, _ in peer))) for peer in zip(*turns))
+        (*theirs, their_peak), (*ours, our_peak) = least
         gains = [their / our for their, our in zip(theirs, ours)]
         cells = [" and ".join(f"{c * scale:,.0f}" for c in each) for each in (theirs, ours)]
         rows.append([name, *cells, " and ".join(f"{gain:.1f}" for gain in gains)])
@@ -89,7 +101,11 @@ def main(path, *pipelines):
         profiles.append(f"{name}, ours one at a time: {', '.join(parts)}")
         for gain, target in zip(gains, targets_of(name) or ()):
             profiles.append(f"  {gain:.2f}, at least {target:.1f}: {verdict(gain >= target)}")
+        if not COUNTING:  # Under emulation it would be the emulator's.
+            share = our_peak / their_peak
+            profiles.append(f"  Peak memory {share:.0%}, at most 105%: {verdict(share <= 1.05)}")
     print_table(rows)
+    print(in_process(kernels_in_use, **options))
     print(*profiles, sep="\n")
 
 
