@@ -21,7 +21,7 @@ from thinc.optimizers import Optimizer
 
 import thinc_endian_safe
 from support.command import endian_safe
-from support.helpers import BIG_ENDIAN, same_bits
+from support.helpers import BIG_ENDIAN, SELECTED, run_code, same_bits
 from support.known_answers import noise
 from support.symptoms import SYMPTOMS
 from thinc_endian_safe import _kernels
@@ -225,3 +225,17 @@ def test_a_reloaded_module_is_patched_again():
     finally:
         thinc_endian_safe.uninstall()
         vars(module).update(before)
+
+
+def test_a_module_that_has_left_sys_modules_is_still_proved():
+    """Test suites import spaCy inside `mock.patch.dict(sys.modules)`."""
+    code = """
+        import sys
+        import numpy
+        from thinc.layers import LayerNorm
+        layer = LayerNorm(2)
+        layer.set_param("G", numpy.ones(2, "f")), layer.set_param("b", numpy.zeros(2, "f"))
+        del sys.modules["thinc.layers.layernorm"]
+        print(layer.predict(numpy.array([[-1, 1]], "f")).tolist())
+    """
+    assert run_code(code, **SELECTED).stdout == "[[-1.0, 1.0]]\n"

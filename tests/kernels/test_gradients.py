@@ -57,6 +57,16 @@ def test_gradients_agree_with_finite_differences(ops, name):
         assert (gradient * direction).sum() == pytest.approx(expected, rel=5e-3, abs=1e-3)
 
 
+def test_an_lstm_takes_sizes_of_any_integer_type_and_saturates_quietly(ops):
+    state, X = numpy.zeros((1, 1, 2), "f"), noise(310, 2, scale=200)
+    expected = ops.lstm_forward_inference(noise(48), state, state, X, [120, 100, 90])
+    sizes = numpy.array([120, 100, 90], "int8")
+    with numpy.errstate(all="raise"):
+        Y, kept = ops.lstm_forward_training(noise(48), state, state, X, sizes)
+        ops.backprop_lstm(Y, sizes, noise(48), kept)
+    assert Y.tobytes() == expected.tobytes()
+
+
 def test_bad_lstm_and_sparse_input_is_refused(ops):
     state, X = numpy.zeros((1, 1, 2), "f"), noise(3, 2)
     with pytest.raises(ValueError, match="too few"):

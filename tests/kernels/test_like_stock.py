@@ -30,6 +30,7 @@ def test_seq2col_and_its_gradient(ops, reach):
         for name, array in (("seq2col", X), ("backprop_seq2col", dY)):
             ours = getattr(ops, name)(disguise(rng, array), reach, lengths=given)
             same_bits(ours, getattr(STOCK, name)(array, reach, lengths=given))
+    same_bits(ops.seq2col(X, 1, lengths=lengths.tolist()), STOCK.seq2col(X, 1, lengths=lengths))
 
 
 def test_update_averages(ops):

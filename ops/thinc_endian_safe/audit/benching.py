@@ -4,7 +4,7 @@ import gc
 import math
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -61,7 +61,7 @@ def bench(
     plans = list(dict.fromkeys([(1, True), (1, False), (job.workers, False)]))
     runs = []
     for number, (workers, in_batches) in enumerate(plans):
-        work = partial(_work, nlp, [warming, measured], in_batches)
+        work = partial(_work, nlp, warming + measured, len(warming), in_batches)
         told = partial(lambda done, share: progress((done + share) / len(plans)), number)
         runs.append(_summed_up(forks.results_of(work, workers, told), load))
     batched, *runs = runs
@@ -120,29 +120,28 @@ def _distinct(texts: Iterable[Text], limit: int | None, max_length: int) -> tupl
 
 
 def _work(
-    nlp: Any, parts: list[list[Text]], in_batches: bool, meet: Callable[[], None], tell: Progress
+    nlp: Any, texts: list[Text], warming: int, batched: bool, meet: forks.Meet, progress: Progress
 ) -> _Measured | ValueError:
     """Each worker starts from a process that has seen no text, so all can take the same ones."""
     costs: list[timing.Cost] = []
-    warming, measured = parts
-    texts = warming + measured
+    measured = texts[warming:]
     try:
-        for part in parts:
+        for part in texts[:warming], measured:
             if part is measured:
                 meet()
             start = process_time()
-            for cost in timing.costs(nlp, [each.text for each in part], in_batches):
+            for cost in timing.costs(nlp, [each.text for each in part], batched):
                 costs.append(cost)
-                tell(len(costs) / len(texts))
+                progress(len(costs) / len(texts))
     except (Exception, SystemExit) as error:
         place = texts[min(len(costs), len(texts) - 1)].place
         return ValueError(
-            f"the pipeline raised {type(error).__name__} {'at or after' if in_batches else 'at'} "
+            f"the pipeline raised {type(error).__name__} {'at or after' if batched else 'at'} "
             f"{place}. Its message may quote the text, so run `endian-safe record` to see it."
         )
     cpu_seconds = process_time() - start
     gc.collect()  # Sooner or later a server does, and that copies pages which it had shared.
-    return _Measured(costs[len(warming) :], cpu_seconds, _memory("Private_Dirty"))
+    return _Measured(costs[warming:], cpu_seconds, _memory("Private_Dirty"))
 
 
 def _summed_up(workers: list[_Measured], load: Load) -> BenchRun:

@@ -3,6 +3,8 @@
 The forward pass gives stock's values. The backward pass is the true gradient, which stock's is not.
 """
 
+import operator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy
@@ -10,7 +12,7 @@ import numpy
 from .. import _kernels
 from . import sums
 
-_BLOCK = 256  # gemm adds its sums to the result in blocks of this many terms.
+_BLOCK_DEPTH = 256  # As in gemm/shape.h. Stock adds each such block's sums to the gates in turn.
 
 
 class _Direction:
@@ -28,12 +30,15 @@ class _Direction:
         running = numpy.array(start, "f")[:, None].repeat(len(X), 1)
         for step in steps:
             gates = self.gates[step]
-            hidden, cell = states[2:, step] = running[:, : len(gates)]
-            for block in (slice(k, k + _BLOCK) for k in range(0, width, _BLOCK)):
+            hidden, cell = running[:, : len(gates)]
+            self.earlier_hidden[step], self._earlier_cells[step] = hidden, cell
+            for block in (slice(k, k + _BLOCK_DEPTH) for k in range(0, width, _BLOCK_DEPTH)):
                 gates += _kernels.gemm(hidden[:, block], Wh[:, block], trans2=True)
             gates += bias
-            gates[...], gates[:, 3::4] = _kernels.lstm_sigmoid(gates), _kernels.tanh(gates[:, 3::4])
             forget, admit, output, candidate = (gates[:, gate::4] for gate in range(4))
+            squashed = _kernels.tanh(candidate)
+            gates[...] = _kernels.lstm_sigmoid(gates)
+            candidate[...] = squashed
             cell[...] = self.cells[step] = forget * cell + admit * candidate
             hidden[...] = self.hidden[step] = _kernels.tanh(cell) * output
 
@@ -43,7 +48,8 @@ class _Direction:
         for step in reversed(self._steps):
             gates, d = self.gates[step], d_gates[step]
             forget, admit, output, candidate = (gates[:, gate::4] for gate in range(4))
-            (d_hidden, d_cell), squashed = running[:, : len(gates)], _kernels.tanh(self.cells[step])
+            d_hidden, d_cell = running[:, : len(gates)]
+            squashed = _kernels.tanh(self.cells[step])
             d_hidden += dY[step]
             d_cell += d_hidden * output * (1 - squashed * squashed)
             d[:, 0::4] = d_cell * self._earlier_cells[step] * (forget * (1 - forget))
@@ -73,9 +79,10 @@ def forward(params: Any, H0: Any, C0: Any, X: Any, size_at_t: Any) -> tuple[Any,
         raise ValueError(f"an LSTM cannot take H0 {H0.shape}, C0 {C0.shape} and X {X.shape}")
     depth, directions, width = H0.shape
     rest, X = numpy.asarray(params, "f"), numpy.asarray(X, "f")
-    if min(size_at_t, default=0) < 0 or sum(size_at_t) != len(X):
+    sizes = list(map(operator.index, size_at_t))
+    if min(sizes, default=0) < 0 or sum(sizes) != len(X):
         raise IndexError("the sizes of the time steps must sum up to the number of rows")
-    steps = [slice(end - size, end) for size, end in zip(size_at_t, numpy.cumsum(size_at_t))]
+    steps = [slice(end - size, end) for size, end in zip(sizes, accumulate(sizes))]
     layers: list[list[_Direction]] = []
     for level in range(depth):
         layers.append([])
@@ -91,7 +98,8 @@ def forward(params: Any, H0: Any, C0: Any, X: Any, size_at_t: Any) -> tuple[Any,
             # NumpyOps starts the hidden state from C0 and the cell from H0, so saved models do too.
             start = C0[level, direction], H0[level, direction]
             in_order = steps[::-1] if direction == 1 else steps
-            layers[-1].append(_Direction(X, Wx, Wh, bx + bh, in_order, start))
+            with numpy.errstate(all="ignore"):  # As in stock's compiled loop.
+                layers[-1].append(_Direction(X, Wx, Wh, bx + bh, in_order, start))
         X = numpy.hstack([each.hidden for each in layers[-1]])
     hidden, gates, cells = (
         [[getattr(each, name) for each in layer] for layer in layers]
@@ -102,12 +110,15 @@ def forward(params: Any, H0: Any, C0: Any, X: Any, size_at_t: Any) -> tuple[Any,
 
 def backward(dY: Any, state: State) -> tuple[Any, Any]:
     gradients: list[Any] = []
-    if (dY := numpy.asarray(dY, "f")).shape != (shape := numpy.hstack(state.hidden[-1]).shape):
+    dY, shape = numpy.asarray(dY, "f"), numpy.hstack(state.hidden[-1]).shape
+    if dY.shape != shape:
         raise ValueError(f"dY must have shape {shape}, not {dY.shape}")
     for layer in reversed(state.layers):
         dX, of_layer = numpy.zeros(layer[0].X.shape, "f"), []
         for direction, d_hidden in zip(layer, numpy.hsplit(dY, len(layer))):
-            d_gates, inputs = direction.backprop(d_hidden), (direction.X, direction.earlier_hidden)
+            with numpy.errstate(all="ignore"):
+                d_gates = direction.backprop(d_hidden)
+            inputs = direction.X, direction.earlier_hidden
             dX += _kernels.gemm(d_gates, direction.Wx)
             dWx, dWh = (_kernels.gemm(d_gates, each, trans1=True) for each in inputs)
             d_bias = sums.total(d_gates, 0)

@@ -17,7 +17,7 @@ from .. import __version__, _kernels, settings
 from ..byteorder import is_float32, to_native
 from ..patching import attempts
 from . import lstm, replaced, sums
-from .coercion import Array, CoercingOps, stored
+from .coercion import Array, CoercingOps, int32, plain, stored
 from .copying import copy_plainly
 from .sums import Axis
 
@@ -91,7 +91,7 @@ class EndianSafeOps(CoercingOps):
         return _kernels.scatter_add(table, indices, values)
 
     def maxout(self, X: Array) -> tuple[Array, Array]:
-        return _kernels.maxout(X) if is_float32(X) else super().maxout(X)
+        return _kernels.maxout(X) if is_float32(X) else super().maxout(plain(X))
 
     def adam(
         self,
@@ -137,14 +137,14 @@ class EndianSafeOps(CoercingOps):
     def mish(self, X: Array, threshold: float = 20.0, inplace: bool = False) -> Array:
         if is_float32(X):
             return stored(_kernels.mish(X, threshold), X, inplace)
-        return super().mish(X, threshold, inplace)
+        return stored(super().mish(plain(X), threshold, inplace), X, inplace)
 
     def backprop_mish(
         self, dY: Array, X: Array, threshold: float = 20.0, inplace: bool = False
     ) -> Array:
         if is_float32(X) and isinstance(dY, numpy.ndarray) and dY.shape == X.shape:
             return stored(dY * _kernels.mish_slope(X, threshold), dY, inplace)
-        return super().backprop_mish(dY, X, threshold, inplace)
+        return stored(super().backprop_mish(plain(dY), plain(X), threshold, inplace), dY, inplace)
 
     def softmax(
         self, x: Array, *, inplace: bool = False, axis: Axis = -1, temperature: float = 1.0
@@ -177,7 +177,7 @@ class EndianSafeOps(CoercingOps):
     def reduce_mean(self, X: Array, lengths: Array) -> Array:
         if is_float32(X):
             return _kernels.reduce_mean(X, lengths)
-        return super().reduce_mean(X, lengths)
+        return super().reduce_mean(plain(X), int32(lengths))
 
     def lstm_forward_training(
         self, params: Array, H0: Array, C0: Array, X: Array, size_at_t: Array
@@ -200,11 +200,7 @@ class EndianSafeOps(CoercingOps):
         # A pickle must open where this package is absent, so it asks for that host's default.
         return get_ops, ("cpu",), vars(self)
 
-    def __copy__(self) -> "EndianSafeOps":
-        return copy_plainly(self)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "EndianSafeOps":
-        return copy_plainly(self, memo)
+    __copy__ = __deepcopy__ = copy_plainly
 
 
 # Pickles and configs name the class by its released path.

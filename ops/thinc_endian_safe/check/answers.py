@@ -25,10 +25,9 @@ def run() -> list[CaseRow]:
     rows = list(map(_digest_row, cases.THINC_CASES))
     if has_spacy():
         rows += map(_digest_row, (cases.pipeline, parser_scores))
-        for name, (hook, home) in _FILES.items():
-            module = import_module(f"spacy.{home}")
-            rows.append(_file_row(f"{name}_written", partial(hook.writes, module)))
-            rows.append(_file_row(f"{name}_read", partial(hook.reads, module, "little")))
+        for name, (hook, module) in _FILES.items():
+            rows.append(_file_row(f"{name}_written", hook.writes, module))
+            rows.append(_file_row(f"{name}_read", partial(hook.reads, order="little"), module))
     if get_current_ops().name == "endian_safe":
         rows.append(_digest_row(transformer_case.transformer))
     return rows
@@ -58,8 +57,9 @@ def _digest_row(case: Callable[[], str]) -> CaseRow:
     return _row(case.__name__, problem)
 
 
-def _file_row(name: str, is_right: Callable[[], bool]) -> CaseRow:
-    return _row(name, lambda: None if is_right() else "it is not as on x86")
+def _file_row(name: str, is_right: Callable[..., bool], module: str) -> CaseRow:
+    wrong = "it is not as on x86"
+    return _row(name, lambda: None if is_right(import_module(f"spacy.{module}")) else wrong)
 
 
 def _row(name: str, find_problem: Callable[[], str | None]) -> CaseRow:

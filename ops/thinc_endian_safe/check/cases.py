@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy
+import srsly
 from thinc import api as thinc
 
 DATA = Path(__file__).with_name("data")
@@ -99,9 +100,9 @@ def saved_model() -> str:
 def tiny_pipeline() -> Any:
     import spacy
 
-    config = thinc.Config().from_str((DATA / "pipeline.cfg").read_text("utf8"))
-    nlp = spacy.util.load_model_from_config(config, auto_fill=True)
-    return nlp.from_bytes(zlib.decompress((DATA / "pipeline.bin").read_bytes()))
+    saved = zlib.decompress((DATA / "pipeline.bin").read_bytes())
+    config = thinc.Config().from_bytes(srsly.msgpack_loads(saved)["config.cfg"])
+    return spacy.util.load_model_from_config(config, auto_fill=True).from_bytes(saved)
 
 
 def describe(doc: Any) -> str:

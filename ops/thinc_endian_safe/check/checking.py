@@ -51,10 +51,15 @@ def run() -> CheckReport:
 
 
 def run_in_worker() -> CheckReport:
-    """As `run`, in a process that goes on to do other work."""
+    """As `run`, in a process that goes on to do other work, and so must be left as it was."""
     activation.install_if_selected()
-    with activation.installed_for_now():
+    were_on = installer.is_installed()
+    try:
+        activation.install()
         return run()
+    finally:
+        if not were_on:
+            installer.uninstall(keep_proofs=True)
 
 
 def _import_what_the_hooks_patch() -> list[str]:
@@ -77,7 +82,7 @@ def _is_in_use(module: str) -> bool:
 
 def _notes(asleep: bool, statuses: list[installer.Status]) -> Iterator[str]:
     if not answers.has_spacy():
-        yield ("spaCy is not installed, so only the Thinc checks ran.")
+        yield "spaCy is not installed, so only the Thinc checks ran."
     if any(srsly.json_loads(text).hex() != bits for text, bits in _X86_JSON_NUMBERS.items()):
         yield (
             "This build of srsly reads some numbers in JSON to another last digit than x86's, "
@@ -91,7 +96,7 @@ def _notes(asleep: bool, statuses: list[installer.Status]) -> Iterator[str]:
             f"turned on for this check only; {settings.MODE}=on keeps them on."
         )
     if settings.mode() == "off":
-        yield (f"{settings.MODE} is off, so it is stock Thinc that was checked.")
+        yield f"{settings.MODE} is off, so it is stock Thinc that was checked."
     if settings.backend_selected() and not startup.ran:
         yield (
             "Python did not read thinc_endian_safe.pth, as happens on PYTHONPATH. The hooks still "

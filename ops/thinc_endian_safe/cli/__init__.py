@@ -18,18 +18,14 @@ for command in (check.check, audit.record, audit.verify, bench.bench, files.insp
     app.command()(command)
 
 
-def _print_version(is_asked: bool) -> None:
-    if is_asked:
+_VERSION = typer.Option("--version", help="Print the version and exit.")
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
+    if version:
         print(f"thinc-endian-safe {__version__}")
         raise typer.Exit
-
-
-_VERSION = typer.Option("--version", callback=_print_version, help="Print the version and exit.")
-
-
-@app.callback()
-def _options(version: Annotated[bool, _VERSION] = False) -> None:
-    pass
 
 
 def main() -> None:

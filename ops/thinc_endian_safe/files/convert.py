@@ -145,7 +145,15 @@ def _convert_file(
 ) -> tuple[ConvertedFile, _Contents | None]:
     """The file's row in the report, and what its copy holds unless it is left out."""
     action, reason = _plan(path, finding)
-    row: ConvertedFile = finding.row(name) | {"action": action, "reason": reason}
+    row: ConvertedFile = {
+        "path": name,
+        "kind": finding.kind,
+        "order": finding.order,
+        "action": action,
+        "reason": reason,
+        "warnings": finding.warnings,
+        "classifiers": finding.classifiers,
+    }
     if action == "left out":
         return row, None
     with room.naming(path):

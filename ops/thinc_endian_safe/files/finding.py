@@ -26,10 +26,6 @@ class Finding:
     def is_portable(self) -> bool:
         return self.order in ("little", "neutral")
 
-    def row(self, path: str) -> Any:
-        shown = "kind", "order", "warnings", "classifiers"
-        return {"path": path} | {key: getattr(self, key) for key in shown}
-
 
 def has_big_ngrams(classifiers: list[Classifier]) -> bool:
     return any(each["order"] == "big" for each in classifiers)

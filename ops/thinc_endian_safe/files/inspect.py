@@ -10,7 +10,7 @@ from ..weights.files import neighbours, shards
 from . import parameters, roles, room
 from .examine import examine_each
 from .finding import has_big_ngrams
-from .reports import InspectReport
+from .reports import InspectedFile, InspectReport
 
 
 def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -> InspectReport:
@@ -19,7 +19,15 @@ def inspect(target: str, with_arrays: bool, progress: Callable[[float], None]) -
     files |= _shards_of(root) | dict(roles.missing(files) if root.is_dir() else ())
     pipelines: dict[Path, Any] = {}
     for name, path, finding in examine_each(files):
-        row = finding.row(name) | {"evidence": finding.evidence, "damaged": finding.damaged}
+        row: InspectedFile = {
+            "path": name,
+            "kind": finding.kind,
+            "order": finding.order,
+            "evidence": finding.evidence,
+            "damaged": finding.damaged,
+            "warnings": finding.warnings,
+            "classifiers": finding.classifiers,
+        }
         if finding.arrays is not None:
             row["arrays"] = finding.arrays
         elif with_arrays and not finding.damaged:

@@ -1,7 +1,5 @@
 """Turns the hooks on and off, as the settings allow, and moves models onto the backend."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from .. import settings
@@ -31,20 +29,6 @@ def uninstall() -> None:
 def install_if_selected() -> None:
     if settings.backend_selected() and not _turned_off_by_caller:
         install()
-
-
-@contextlib.contextmanager
-def installed_for_now() -> Iterator[None]:
-    """For the commands, which may run in a cluster's worker and must leave it as it was."""
-    from . import installer
-
-    were_on = installer.is_installed()
-    try:
-        install()
-        yield
-    finally:
-        if not were_on:
-            installer.uninstall(keep_proofs=True)
 
 
 def adopt(nlp_or_model: PipelineOrModel) -> PipelineOrModel:

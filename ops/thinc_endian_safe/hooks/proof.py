@@ -9,6 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
@@ -158,14 +159,12 @@ class Proof:
     def _judge(self) -> Verdict:
         attempts.need_frames(100)
         part = self.part
-        known_answer, sample = (
-            each and partial(each, sys.modules[part.module])
-            for each in (part.known_answer if part.can_ask() else None, part.sample)
-        )
+        known_answer = self._with_the_module(part.known_answer if part.can_ask() else None)
+        sample = self._with_the_module(part.sample)
         is_mend = self.hook.group == BYTE_ORDER and known_answer is not None
         if self.unpatched and not is_mend:
             return Verdict("failed", self.unpatched)
-        if is_mend and not _fault_of(partial(self._is_right_alone, known_answer), "it is wrong"):
+        if is_mend and known_answer and self._is_right_alone(known_answer):
             return Verdict("stood down", part.operation)
         if known_answer and (fault := _fault_of(known_answer, "it does not give its known answer")):
             trouble = "is wrong with and without the hook" if is_mend else "does not work"
@@ -179,11 +178,18 @@ class Proof:
         reason = f"upstream has changed {part.operation} ({fault})"
         return Verdict("changed", reason) if fault else ON
 
-    def _is_right_alone(self, known_answer: Any) -> bool:
-        try:
-            return attempts.trying(self.hook.name, known_answer)
-        except MemoryError:  # It has misread a count.
-            return False
+    def _with_the_module(self, proof: Callable[[Any], Any] | None) -> Callable[[], Any] | None:
+        name = self.part.module  # A program may have taken it out of `sys.modules`.
+        return (lambda: proof(sys.modules.get(name) or import_module(name))) if proof else None
+
+    def _is_right_alone(self, known_answer: Callable[[], bool]) -> bool:
+        def alone() -> bool:
+            try:
+                return attempts.trying(self.hook.name, known_answer)
+            except MemoryError:  # It has misread a count.
+                return False
+
+        return not _fault_of(alone, "it is wrong")
 
     def _agrees(self, sample: Callable[[], Any]) -> bool:
         tolerance = 0 if self.hook.group == SPEED else samples.TOLERANCE

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import Any
 
 from ... import settings
-from ..model.differences import FUSED, DocumentGap, Failure, FieldGap, Gap, LayerGap
+from ..model.differences import FUSED, DocumentGap, Failure, Gap, LayerGap
 from ..model.job import Counts, Description
-from ..model.keys import Coverage, Difference, DocumentRow, LayerRow, UnstableField, Verdict
+from ..model.keys import Coverage, DocumentRow, LayerRow, UnstableField, Verdict
 from .redaction import Redactor
 
 VERDICTS: tuple[Verdict, ...] = ("bit-identical", "within tolerance", "different")
@@ -40,15 +40,18 @@ def document(found: DocumentGap, shown: Redactor) -> DocumentRow:
         "place": shown.place(found.place),
         "text": shown.text(found.text),
         "count": found.total,
-        "differences": [_difference(each, shown) for each in found.fields],
+        "differences": [
+            {
+                "field": shown.field(field),
+                "token": token,
+                "word": None if shown.is_on else word,
+                "detail": _phrase(shown.gap(gap, field)),
+            }
+            for field, gap, token, word in found.fields
+        ],
         "relabelled": found.relabelled,
         "near_tie": found.near_tie,
     }
-
-
-def _difference(found: FieldGap, shown: Redactor) -> Difference:
-    word, detail = None if shown.is_on else found.word, _phrase(shown.gap(found.gap, found.field))
-    return {"field": shown.field(found.field), "token": found.token, "word": word, "detail": detail}
 
 
 def layer(found: LayerGap, shown: Redactor) -> LayerRow:

@@ -46,10 +46,12 @@ class Runner:
         if columns is not None:
             return predictions.as_saved(list(self._pipe(texts)), columns)
         heard: list[tuple[str, Any, Any]] = []
-        listening = parser_steps.listener, lambda *told: heard.append(told)
-        docs = attempts.with_value(*listening, lambda: list(self._pipe(texts)))
-        options = self.opaque_types, self.getters, self._format
-        described = (annotations.describe(doc, *options) for doc in docs)
+        docs = attempts.with_value(
+            parser_steps.listener, lambda *told: heard.append(told), lambda: list(self._pipe(texts))
+        )
+        described = (
+            annotations.describe(doc, self.opaque_types, self.getters, self._format) for doc in docs
+        )
         return [each | {"steps": steps} for each, steps in zip(described, _by_doc(heard, docs))]
 
 

@@ -1,18 +1,17 @@
-"""Times a pipeline on texts that it has not met before. The benchmarks measure in this way too."""
+"""Times a pipeline, text by text. `bench` and the benchmarks both measure in this way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
+
+Cost = tuple[int, float]  # A text's words, and what they took in the clock's unit.
 
 
-class Cost(NamedTuple):
-    words: int
-    spent: float  # In the clock's unit.
-
-
-def costs(nlp: Any, texts: list[str], batched: bool, clock: Any = perf_counter) -> Iterator[Cost]:
+def costs(
+    nlp: Any, texts: list[str], in_batches: bool, clock: Callable[[], float] = perf_counter
+) -> Iterator[Cost]:
     """One for each text. The first of a batch bears the cost of all."""
     start = clock()
-    for words in map(len, nlp.pipe(texts) if batched else map(nlp, texts)):
-        yield Cost(words, clock() - start)
+    for words in map(len, nlp.pipe(texts) if in_batches else map(nlp, texts)):
+        yield words, clock() - start
         start = clock()

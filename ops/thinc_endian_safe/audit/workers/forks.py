@@ -10,8 +10,8 @@ from typing import Any
 
 from .. import Progress
 
-# It is given a function that waits for the other workers, and one to tell of its progress.
-Work = Callable[[Callable[[], None], Progress], Any]
+Meet = Callable[[], None]  # Waits for the other workers.
+Work = Callable[[Meet, Progress], Any]
 
 
 def results_of(work: Work, count: int, progress: Progress) -> list[Any]:

@@ -138,6 +138,11 @@ class Collector:
         return name in self.contents.arrays or name in self.contents.refused
 
 
+def as_text(name: Any) -> str:
+    """A file may have any bytes in a name."""
+    return name.decode(errors="backslashreplace") if isinstance(name, bytes) else str(name)
+
+
 def joined(*steps: Any) -> str:
     return ".".join(str(step) for step in steps if step != "")
 

@@ -11,7 +11,7 @@ import numpy
 from ...byteorder import orders_of, to_little
 from ...errors import UnreadableError
 from . import hdf5_links, untagged
-from .contents import Collector, Contents
+from .contents import Collector, Contents, as_text
 from .hdf5_datasets import data_of, has_rows, keep_rows
 
 _NUMBERS = (h5py.h5t.INTEGER, h5py.h5t.FLOAT, h5py.h5t.ENUM)
@@ -47,7 +47,7 @@ def read_open(file: Any, size: int, folder: Path | None) -> Contents:
             # A lone number is a setting, but an array may be weights.
             shape = attribute.shape
             if (kind in _HOLDERS and shape is not None) or (kind in _NUMBERS and shape):
-                place = f"{name}@{hdf5_links.as_text(key)}"
+                place = f"{name}@{as_text(key)}"
                 found.add(place, partial(_attribute, found, place, item, key), incidental=True)
     # Opaque data has no byte order of its own, so the rest of the file speaks for it.
     orders = {order for array in found.contents.arrays.values() for order in orders_of(array.dtype)}

@@ -10,14 +10,9 @@ import h5py
 
 from ...errors import UnreadableError
 from . import neighbours
-from .contents import Collector
+from .contents import Collector, as_text
 
 _MAX_LINKS_IN_A_ROW = 16  # HDF5's own default.
-
-
-def as_text(name: str | bytes) -> str:
-    """HDF5 allows any bytes in a name."""
-    return name.decode(errors="backslashreplace") if isinstance(name, bytes) else name
 
 
 def walk(file: Any, folder: Path | None, found: Collector) -> Iterator[tuple[str, Any, bool]]:

@@ -14,7 +14,7 @@ from scipy.io import loadmat, matlab, whosmat
 
 from ...byteorder import orders_of
 from ...errors import UnreadableError
-from .contents import MAX_DEPTH, Collector, Contents, dense, expanded, joined
+from .contents import MAX_DEPTH, Collector, Contents, as_text, dense, expanded, joined
 from .isolation import in_a_child
 from .matlab_classes import DTYPES, WITHOUT_NUMBERS, as_in_matlab, undocumented
 
@@ -72,7 +72,7 @@ def _add(found: Collector, name: str, stored: Any, typed: Any, depth: int) -> No
     elif sparse.issparse(stored):
         found.add(name, partial(_densified, found, stored), incidental=True)
     elif isinstance(stored, matlab.MatlabOpaque):
-        variable, _, matlab_class = (_text(stored[0][at]) for at in range(3))
+        variable, _, matlab_class = (as_text(stored[0][at]) for at in range(3))
         if matlab_class not in WITHOUT_NUMBERS:
             found.refuse(name if depth else variable, undocumented(matlab_class), incidental=True)
     elif isinstance(stored, str):  # SciPy's word on a variable that it could not read.
@@ -105,7 +105,3 @@ def _densified(found: Collector, matrix: Any) -> Any:
         places = matrix.row, matrix.col
     dtype = bool if matrix.dtype.kind == "b" else "float64"
     return as_in_matlab(dense(found, matrix.shape, places, as_in_matlab(matrix.data, dtype)), dtype)
-
-
-def _text(value: Any) -> str:
-    return value.decode("latin-1") if isinstance(value, bytes) else str(value)

@@ -9,7 +9,7 @@ import numpy
 
 from ...byteorder import orders_of
 from ...errors import UnreadableError
-from .contents import Collector, Contents, dense, expanded
+from .contents import Collector, Contents, as_text, dense, expanded
 from .hdf5_datasets import data_of
 from .matlab_classes import DTYPES, WITHOUT_NUMBERS, as_in_matlab, undocumented
 
@@ -103,5 +103,4 @@ class _Reader:
 
 
 def _class_of(item: Any) -> str:
-    name = item.attrs.get("MATLAB_class", "")
-    return name.decode("latin-1") if isinstance(name, bytes) else str(name)
+    return as_text(item.attrs.get("MATLAB_class", ""))

@@ -10,7 +10,7 @@ import numpy
 from ...byteorder import orders_of, to_little
 from ...formats import msgpack, npy
 from . import untagged
-from .contents import MAX_DEPTH, Collector, Contents, OverLimit
+from .contents import MAX_DEPTH, Collector, Contents, OverLimit, as_text
 
 _FLAX_ARRAY, _FLAX_SCALAR = 1, 3
 _FLAX_CHUNKS = "__msgpack_chunked_array__"  # For an array of over a gigabyte.
@@ -70,8 +70,7 @@ def _flax_memory(value: Any) -> untagged.Memory:
         parts = list(map(_flax_memory, chunks))
         return untagged.Memory(b"".join(part.data for part in parts), parts[0].type, tuple(shape))
     shape, type_name, data = msgpack.unpack(value.data, "an array", decode_arrays=False)
-    type_name = type_name.decode() if type(type_name) is bytes else type_name
-    return untagged.Memory(data, type_name, shape)
+    return untagged.Memory(data, as_text(type_name), shape)
 
 
 def _leaves(value: Any, steps: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
@@ -81,5 +80,4 @@ def _leaves(value: Any, steps: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
         yield ".".join(steps), value
     else:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            step = key.decode(errors="backslashreplace") if isinstance(key, bytes) else str(key)
-            yield from _leaves(item, (*steps, step))
+            yield from _leaves(item, (*steps, as_text(key)))

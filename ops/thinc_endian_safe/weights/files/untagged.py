@@ -9,7 +9,7 @@ import numpy
 from ...byteorder import PREFIX
 from ...errors import ByteOrderError, UnreadableError
 from ...formats import plausibility, small_floats
-from .contents import Collector
+from .contents import Collector, as_text
 
 _NUMPYS = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)")
 _NOT_NUMBERS = re.compile(r"(str|bytes|datetime|timedelta)\d*(\[.*)?")
@@ -22,7 +22,7 @@ class Memory(NamedTuple):
 
 
 def type_named(name: Any) -> str | None:
-    text = name.decode("latin-1") if isinstance(name, bytes) else str(name)
+    text = as_text(name)
     return text if text in small_floats.BITS or _NUMPYS.fullmatch(text) else None
 
 
