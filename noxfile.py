@@ -70,13 +70,15 @@ def _test_on_s390x(marks: str, *with_numpy1: str) -> None:
         "S390X_PYTHON": usual,
         "S390X_NUMPY1_PYTHON": numpy1,
     }
+    emulated = partial(pytest, usual, "-m", marks, hold_output=True)
     side_by_side(
-        # In two halves of about the same length, so that no core is left idle.
-        partial(pytest, usual, "-m", marks, "tests/hooks", hold_output=True),
-        partial(pytest, usual, "-m", marks, "--ignore=tests/hooks", hold_output=True),
+        # In parts of about the same length, so that no core is left idle.
+        partial(emulated, "tests/hooks", "--ignore-glob=*/test_[a-l]*"),
+        partial(emulated, "tests/hooks", "--ignore-glob=*/test_[!a-l]*"),
+        partial(emulated, "--ignore=tests/hooks"),
         partial(pytest, native, "-m", marks, "tests/exchange", hold_output=True, **hosts),
         partial(pytest, numpy1, *with_numpy1, hold_output=True),
-        at_once=4,  # One that waited for a core would end alone, with the others idle.
+        at_once=5,  # One that waited for a core would end alone, with the others idle.
     )
 
 
