@@ -1,6 +1,7 @@
 """Our parsers, on damaged files: each either loads or raises a ValueError."""
 
 import random
+import tracemalloc
 import zlib
 
 import pytest
@@ -76,3 +77,16 @@ def test_table(order):
     inputs = [*mutations(data, random.Random(0), 300)]
     inputs += map(srsly.msgpack_dumps, odd_fields(srsly.msgpack_loads(data)))
     assert_only_clear_errors(table.from_bytes, inputs)
+
+
+def test_a_damaged_length_reserves_no_memory(order):
+    length = (0x0F00000E).to_bytes(4, order)
+    damaged, corpus = zlib.compress(b"\x81\xa4cats\xdd" + length), DocBin()
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="truncated or corrupt"):
+            corpus.from_bytes(damaged)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 2**24

@@ -62,9 +62,21 @@ def test_what_we_cannot_run_is_left_to_pytorch_with_a_warning():
     with pytest.warns(RuntimeWarning, match="leaves a transformer to PyTorch.*silu"):
         assert nlp(tiny.TEXTS[0])[0].tag_
 
+
+@pytest.mark.with_pytorch
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda dense: dense.register_forward_hook(lambda module, inputs, output: -output),
+        lambda dense: dense.register_forward_pre_hook(lambda module, inputs: -inputs[0]),
+        lambda dense: setattr(dense, "forward", lambda X: -type(dense).forward(dense, X)),
+    ],
+    ids=["hook", "pre-hook", "forward"],
+)
+def test_a_part_that_is_changed_after_use_is_left_to_pytorch(change):
     nlp = tiny.load("hf-bert")
-    dense = nlp.get_pipe("transformer").model.transformer.encoder.layer[0].output.dense
-    dense.register_forward_hook(lambda module, inputs, output: -output)
+    nlp(tiny.TEXTS[0])
+    change(nlp.get_pipe("transformer").model.transformer.encoder.layer[0].output.dense)
     with pytest.warns(RuntimeWarning, match="computes something that we do not know"):
         nlp(tiny.TEXTS[0])
 

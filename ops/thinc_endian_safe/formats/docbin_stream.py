@@ -69,7 +69,7 @@ def texts(corpus: docbin.Corpus, max_characters: int) -> Iterator[str]:
 
 def _unpacker(file: BinaryIO, size: Callable[[], int], most_items: int) -> Any:
     content = docbin.Inflater(file, lambda: docbin.limit_for(size()))
-    limits = {"max_array_len": most_items, "max_map_len": most_items}
+    limits = {"max_array_len": most_items, "max_map_len": most_items, "read_size": 2**16}
     return msgpack.Unpacker(content, raw=False, max_buffer_size=docbin.MAX_BYTES, **limits)
 
 

@@ -23,7 +23,8 @@ def unpack(data: Any, what: str, *, decode_arrays: bool = True, **options: Any) 
     if not decode_arrays:
         options.update(object_pairs_hook=dict, use_list=False)
     try:
-        return msgpack.unpackb(data, raw=False, **options)
+        # An old srsly would reserve gigabytes for a damaged length, and never free them.
+        return msgpack.unpackb(data, raw=False, max_array_len=len(data), **options)
     except Exception as error:  # The decoders of arrays can raise almost anything.
         cause = str(error) or type(error).__name__
         raise ValueError(f"{what} is truncated or corrupt: {cause}") from error

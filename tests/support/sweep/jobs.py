@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import zlib
+from contextlib import nullcontext
 
 import spacy
 import srsly
@@ -57,7 +58,7 @@ def predicting(folder):
 
     def work():
         predicts_rightly(nlp)
-        with with_rules.memory_zone():
+        with getattr(with_rules, "memory_zone", nullcontext)():  # spaCy 3.7 has none.
             doc = with_rules("loans w7 ! " + "and " * 300)
             assert (doc[0].lemma_, [each.text for each in doc.ents]) == ("loan", ["w7 !"])
             assert len(doc.spans["sc"]) == len(doc) - 1

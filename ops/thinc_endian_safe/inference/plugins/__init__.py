@@ -29,7 +29,7 @@ _BY_CONVERTER = {
     "spacy_transformers.layers.transformer_model": "hugging_face",
 }
 _TOLERANCE = 1e-3
-_problems: "weakref.WeakKeyDictionary[Any, str]" = weakref.WeakKeyDictionary()
+_verdicts: "weakref.WeakKeyDictionary[Any, tuple[list[Any], str]]" = weakref.WeakKeyDictionary()
 # PyTorch's shim switches its module to prediction and back, which no other thread may see.
 _trying = threading.RLock()
 os.register_at_fork(
@@ -58,14 +58,24 @@ def prove_all(nlp_or_model: Any) -> None:
 
 
 def prove(model: Any) -> None:
-    """Raises Unsupported unless our kernels compute what this layer means. It is tried once."""
+    """Raises Unsupported unless our kernels compute what this layer means."""
     module = model.shims[0]._model
-    if module not in _problems:
+    if module not in _verdicts or _verdicts[module][0] != _structure(module):
         with _trying:
-            _problems[module] = _disagreement(model)
-    if problem := _problems[module]:
+            problem = _disagreement(model)
+            # Taken afterwards, since a module may hook itself when it first runs.
+            _verdicts[module] = _structure(module), problem
+    if problem := _verdicts[module][1]:
         kind = type(module).__name__
         raise Unsupported(f"this {kind} computes something that we do not know ({problem})")
+
+
+def _structure(module: Any) -> list[Any]:
+    """What a verdict rests on: a program may replace or hook a part of a loaded model."""
+    return [
+        (type(part), "forward" in vars(part), *part._forward_hooks, *part._forward_pre_hooks)
+        for part in getattr(module, "modules", tuple)()
+    ]
 
 
 def _disagreement(model: Any) -> str:
