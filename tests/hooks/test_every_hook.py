@@ -1,5 +1,6 @@
 """What holds for every hook: it is needed, it can be skipped, and it leaves no trace."""
 
+import inspect
 import sys
 import types
 import warnings
@@ -58,6 +59,15 @@ def upstream_state():
 
 def changed(before, after):
     return {key for key in before | after if before.get(key, ...) is not after.get(key, ...)}
+
+
+def test_no_generator_is_given_plain_code():
+    """Python 3.13 and later warn of that."""
+    thinc_endian_safe.uninstall()
+    functions = [each for each in upstream_state().values() if type(each) is types.FunctionType]
+    generators = list(filter(inspect.isgeneratorfunction, functions))
+    thinc_endian_safe.install()
+    assert generators and all(map(inspect.isgeneratorfunction, generators))
 
 
 def test_uninstall_restores_everything_and_both_can_be_called_twice():

@@ -8,7 +8,7 @@ from typing import Any
 from ...byteorder import FOREIGN, IS_BIG_ENDIAN, PREFIX
 from ...formats import docbin, msgpack
 from ...patching.functions import redirect, unchanged, with_stand_ins
-from ...patching.patches import Original
+from ...patching.patches import Original, wrap
 from .. import specimens
 from ..hook import Part, Reader
 
@@ -71,7 +71,8 @@ def writes(module: Any) -> bool:
 
 _READER = Reader(_from_bytes, lambda self, bytes_data: docbin.read(bytes_data).order == "big")
 _READING = [redirect("DocBin.from_bytes", _READER), redirect("DocBin.from_disk")]
-_USING = [redirect(f"DocBin.{name}", _use) for name in ("get_docs", "to_bytes", "to_disk")]
+_USING = [redirect("DocBin.to_bytes", _use), redirect("DocBin.to_disk", _use)]
+_USING += [wrap("DocBin.get_docs", _use)]  # Python deprecates plain code inside a generator.
 # `to_disk` empties its file before it asks for the bytes, so a refusal must come earlier.
 _WRITING = [redirect("DocBin.to_bytes", _to_bytes), redirect("DocBin.to_disk")]
 
