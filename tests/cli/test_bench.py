@@ -78,6 +78,12 @@ def test_each_worker_meets_each_text_once_and_the_figures_follow_from_them(bench
     assert len(report["runs"]) == 2
 
 
+def test_the_texts_that_warm_a_worker_are_not_measured(bench):
+    texts = [f"a longer text, to warm it {n}" for n in range(4)] + numbered(9) + ["b c d", "e f g"]
+    report = endian_safe(*bench(texts), "--limit", len(texts), "--json")
+    assert report["words_per_text"] == pytest.approx(3)
+
+
 @pytest.mark.parametrize("count, repeats", [(1, 100), (20, 85)])
 def test_too_few_texts_are_repeated_and_it_says_so(bench, count, repeats):
     assert f"{repeats}, for want of texts" in endian_safe(*bench(numbered(count)))

@@ -8,12 +8,14 @@ from spacy.pipeline import SpanCategorizer
 from spacy.tokens import Doc
 from thinc.api import Linear, Ragged
 
+from thinc_endian_safe.hooks import installer
 
-def candidates(draw, sizes, may_be_empty=False):
+
+def candidates(draw, sizes, least_length=1):
     counts = [draw.integers(4) if size else 0 for size in sizes]
     starts = [draw.integers(size) for size, count in zip(sizes, counts) for _ in range(count)]
     limits = numpy.repeat(sizes, counts)
-    bounds = [(at, draw.integers(at + 1 - may_be_empty, to + 1)) for at, to in zip(starts, limits)]
+    bounds = [(at, draw.integers(at + least_length, to + 1)) for at, to in zip(starts, limits)]
     dtype = draw.choice(["i", "l", "I"])
     return Ragged(numpy.array(bounds, dtype).reshape(-1, 2), numpy.array(counts, "i"))
 
@@ -22,7 +24,7 @@ def extracted(seed):
     draw = numpy.random.default_rng(seed)
     sizes = draw.integers(1, 6, 4).astype("i")
     X = Ragged(draw.random((sizes.sum(), 3), "f"), sizes)
-    Y, backprop = extract_spans()((X, candidates(draw, sizes, seed % 3 == 0)), False)
+    Y, backprop = extract_spans()((X, candidates(draw, sizes, min(seed % 3, 1))), False)
     gradient = backprop(Y)[0].data.tolist() if Y.lengths.any() else None
     return Y.data.tolist(), Y.lengths.tolist(), Y.lengths.dtype, gradient
 
@@ -47,9 +49,11 @@ def test_any_candidates_end_as_with_stock(activate, is_extracting):
     vocab = spacy.vocab.Vocab()
 
     def outcomes():
-        return [extracted(seed) if is_extracting else annotated(seed, vocab) for seed in range(60)]
+        return [extracted(seed) if is_extracting else annotated(seed, vocab) for seed in range(200)]
 
     activate()
     ours = outcomes()
+    # A hook that fails its own proof would leave stock to be compared with stock.
+    assert {each.hook.name: each.state for each in installer.status()}["spans"] == "on"
     activate(skip="spans")
     assert ours == outcomes()
