@@ -7,7 +7,8 @@ import warnings
 
 import catalogue
 import pytest
-from thinc.api import Linear, Model
+import spacy
+from thinc.api import Linear, Model, data_validation
 from thinc.layers import layernorm, linear
 
 import thinc_endian_safe
@@ -61,13 +62,27 @@ def changed(before, after):
     return {key for key in before | after if before.get(key, ...) is not after.get(key, ...)}
 
 
-def test_no_generator_is_given_plain_code():
-    """Python 3.13 and later warn of that."""
+def test_a_function_with_our_code_inside_keeps_its_signature_and_its_kind():
+    """Thinc's validation reads the first. Python 3.13 warns of plain code in a generator."""
+
+    def described(function):
+        return str(inspect.signature(function)), inspect.isgeneratorfunction(function)
+
+    def functions():
+        return [each for each in upstream_state().values() if type(each) is types.FunctionType]
+
+    ours = {each: each.__code__ for each in functions()}
     thinc_endian_safe.uninstall()
-    functions = [each for each in upstream_state().values() if type(each) is types.FunctionType]
-    generators = list(filter(inspect.isgeneratorfunction, functions))
+    stock = {each: described(each) for each, code in ours.items() if each.__code__ is not code}
     thinc_endian_safe.install()
-    assert generators and all(map(inspect.isgeneratorfunction, generators))
+    assert len(stock) > 20 and {each: described(each) for each in stock} == stock
+
+
+def test_a_classifier_passes_thincs_validation():
+    (nlp := spacy.blank("xx")).add_pipe("textcat_multilabel").add_label("A")
+    with data_validation(True):
+        nlp.initialize()
+    assert set(nlp("a b").cats) == {"A"}
 
 
 def test_uninstall_restores_everything_and_both_can_be_called_twice():

@@ -72,15 +72,16 @@ class Redirect:
         function, original = self._function, self._original
         # The old defaults stay, so that another thread can call it between any two of these.
         function.__kwdefaults__ = self._defaults(functools.partial(self._wrapper, original))
-        # Thinc's data validation reads the signature.
-        vars(function)["__wrapped__"] = original
+        # Thinc's data validation reads the signature, which only the first redirect has found.
+        vars(function).setdefault("__wrapped__", original)
         function.__code__ = _trampoline.__code__
 
     def revert(self) -> None:
         function, original = self._function, self._original
         if function.__code__ in (_trampoline.__code__, original.__code__):
             function.__code__, function.__kwdefaults__ = original.__code__, original.__kwdefaults__
-            vars(function).pop("__wrapped__", None)
+            if vars(function).get("__wrapped__") is original:
+                del vars(function)["__wrapped__"]
         else:  # Someone has built on our code since.
             function.__kwdefaults__ = self._defaults(original)
 
