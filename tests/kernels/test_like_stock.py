@@ -33,6 +33,16 @@ def test_seq2col_and_its_gradient(ops, reach):
     same_bits(ops.seq2col(X, 1, lengths=lengths.tolist()), STOCK.seq2col(X, 1, lengths=lengths))
 
 
+@pytest.mark.parametrize("name", ["seq2col", "backprop_seq2col"])
+@pytest.mark.parametrize("reach, lengths", [(1, [4]), (1, [2]), (1, [-1, 4]), (-1, [3])])
+def test_seq2col_refuses_lengths_that_do_not_fit(ops, name, reach, lengths):
+    with pytest.raises((AssertionError, ValueError)) as stock:
+        getattr(STOCK, name)(noise(3, 3), reach, lengths=numpy.array(lengths, "i"))
+    with pytest.raises(stock.type) as ours:
+        getattr(ops, name)(noise(3, 3), reach, lengths=numpy.array(lengths))
+    assert str(ours.value) == str(stock.value)
+
+
 def test_update_averages(ops):
     rng = numpy.random.RandomState(0)
     for step in (1, 7, 10**6):
