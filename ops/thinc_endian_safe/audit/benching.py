@@ -1,18 +1,22 @@
 """`endian-safe bench`."""
 
+import contextlib
 import gc
 import math
+import mmap
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import cycle, islice
+from multiprocessing.connection import wait
 from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
 import numpy
 
+from .. import forks
 from ..check import host
 from ..patching.attempts import with_value
 from . import Progress
@@ -20,12 +24,13 @@ from .model.job import Job
 from .model.keys import BenchReport, BenchRun, Sizing
 from .running import loading, timing
 from .texts import Text, columns
-from .workers import forks
 
 UTILISATION = 0.7  # Nearer to all of the time, requests queue and latency soars.
 # Without --limit. Long texts would take hours, and a batch of them all the memory.
 _ENOUGH_TEXTS, _ENOUGH_CHARACTERS = 1200, 1_000_000
 _LEAST_MEASURED = 100  # Fewer would have no 99th percentile.
+_DIED = "a worker died. If memory ran out, try fewer --workers."
+_Meet = Callable[[], None]  # Waits for the other workers.
 
 
 class _Measured(NamedTuple):
@@ -63,7 +68,7 @@ def bench(
     for number, (workers, in_batches) in enumerate(plans):
         work = partial(_work, nlp, warming + measured, len(warming), in_batches)
         told = partial(lambda done, share: progress((done + share) / len(plans)), number)
-        runs.append(_summed_up(forks.results_of(work, workers, told), load))
+        runs.append(_summed_up(_in_workers(work, workers, told), load))
     batched, *runs = runs
     facts, cpus = host.describe(), len(os.sched_getaffinity(0))
     # Workers that had no CPU of their own would overstate what a text costs.
@@ -119,9 +124,34 @@ def _distinct(texts: Iterable[Text], limit: int | None, max_length: int) -> tupl
     return list(found.values()), 0 if limit else _LEAST_MEASURED
 
 
+def _in_workers(work: Callable[..., _Measured], count: int, progress: Progress) -> list[_Measured]:
+    """They are forked, as a server's are once it has loaded its pipeline."""
+    percents, measured = mmap.mmap(-1, count), []
+
+    def tell(worker: int, share: float) -> None:
+        percents[worker] = int(100 * share)
+
+    def meet() -> None:
+        """The pipe ends once every process has closed it."""
+        latch.close()
+        gate.read()
+
+    with contextlib.ExitStack() as stack:
+        gate, latch = map(stack.enter_context, map(open, os.pipe(), ("rb", "wb")))
+        jobs = (partial(work, meet, partial(tell, worker)) for worker in range(count))
+        pipes: Any = {stack.enter_context(forks.forked(job)) for job in jobs}
+        latch.close()
+        while pipes:
+            ready: Any = wait(pipes, 0.25)
+            measured += [forks.answer_from(pipe, _DIED) for pipe in ready]
+            pipes.difference_update(ready)
+            progress(sum(percents[:]) / (100 * count))
+    return measured
+
+
 def _work(
-    nlp: Any, texts: list[Text], warming: int, batched: bool, meet: forks.Meet, progress: Progress
-) -> _Measured | ValueError:
+    nlp: Any, texts: list[Text], warming: int, batched: bool, meet: _Meet, progress: Progress
+) -> _Measured:
     """Each worker starts from a process that has seen no text, so all can take the same ones."""
     costs: list[timing.Cost] = []
     measured = texts[warming:]
@@ -135,10 +165,10 @@ def _work(
                 progress(len(costs) / len(texts))
     except (Exception, SystemExit) as error:
         place = texts[min(len(costs), len(texts) - 1)].place
-        return ValueError(
+        raise ValueError(
             f"the pipeline raised {type(error).__name__} {'at or after' if batched else 'at'} "
             f"{place}. Its message may quote the text, so run `endian-safe record` to see it."
-        )
+        ) from None
     cpu_seconds = process_time() - start
     gc.collect()  # Sooner or later a server does, and that copies pages which it had shared.
     return _Measured(costs[warming:], cpu_seconds, _memory("Private_Dirty"))

@@ -1,19 +1,16 @@
 """The public `require`: a running program proves itself, and its own pipeline against a record."""
 
 import os
-import threading
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from .. import forks
 from ..check import process
 
 _REMEDY = "Run `endian-safe verify` for the details. Record again only on a host that you trust."
 # One call at a time taps a pipeline, and no child is forked with taps that nobody would remove.
-_tapping = threading.RLock()
-os.register_at_fork(
-    before=_tapping.acquire, after_in_parent=_tapping.release, after_in_child=_tapping.release
-)
+_tapping = forks.lock_that_forks_wait_for()
 
 
 def require(

@@ -1,15 +1,13 @@
 """Installs, lists and removes the hooks."""
 
 import contextlib
-import os
 import sys
-import threading
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
 from typing import Literal, NamedTuple
 
-from .. import settings
+from .. import forks, settings
 from ..patching import import_watch
 from ..patching.attempts import fault_of
 from ..patching.patches import Patch, Plan
@@ -38,10 +36,7 @@ _MODULES = {part.module for hook in HOOKS for part in hook.parts} | {*PATCHED_PA
 _HELPS_TO_IMPORT = [(hook, part) for hook in HOOKS for part in hook.parts if part.while_importing]
 
 # Nothing is imported or proved under this lock: a thread that is importing may be waiting for it.
-_lock = threading.RLock()
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-)
+_lock = forks.lock_that_forks_wait_for()
 _is_installed = False
 _proofs: dict[Part, Proof] = {}  # In the order of their patches.
 _applied: set[Part] = set()  # Any other part's patches were cut short, and go in anew.

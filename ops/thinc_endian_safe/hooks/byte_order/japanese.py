@@ -1,13 +1,12 @@
 """Sudachi maps its little-endian dictionary into memory in compiled code, out of our reach."""
 
-import mmap
-import os
 import sys
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, NoReturn
 
+from ... import forks
 from ...byteorder import IS_BIG_ENDIAN
 from ...errors import ByteOrderError
 from ...patching.patches import wrap
@@ -25,20 +24,15 @@ def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
 def _is_right_or_refused(module: Any) -> bool:
     from spacy.vocab import Vocab
 
-    # In a child process, since a dictionary that is misread can crash the one that reads it.
-    is_right = mmap.mmap(-1, 1)  # Where SIGCHLD is ignored, a child has no exit code.
-    if not (child := os.fork()):
-        try:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    def tokenize() -> bool:
+        with suppress(ByteOrderError):
             words = module.JapaneseTokenizer(Vocab())("銀行が貸す")
-            is_right[0] = [word.text for word in words] == ["銀行", "が", "貸す"]
-        except ByteOrderError:
-            is_right[0] = True
-        finally:
-            os._exit(0)
-    with suppress(ChildProcessError):
-        os.waitpid(child, 0)
-    return bool(is_right[0])
+            return [word.text for word in words] == ["銀行", "が", "貸す"]
+        return True
+
+    # In a child process, since a dictionary that is misread can crash the one that reads it.
+    with forks.forked(tokenize) as pipe:
+        return forks.answer_from(pipe, "it crashes")
 
 
 _REFUSAL = [wrap("JapaneseTokenizer.__init__", _refuse)]

@@ -14,14 +14,14 @@ from scipy.io import loadmat, matlab, whosmat
 
 from ...byteorder import orders_of
 from ...errors import UnreadableError
+from ...forks import in_a_child
 from .contents import MAX_DEPTH, Collector, Contents, as_text, dense, expanded, joined
-from .isolation import in_a_child
 from .matlab_classes import DTYPES, WITHOUT_NUMBERS, as_in_matlab, undocumented
 
 
 def read(path: Path) -> Contents:
     """SciPy's compiled reader trusts the file's tags."""
-    return in_a_child(partial(_read, path))
+    return in_a_child(partial(_read, path), "its reader crashed on it")
 
 
 def _read(path: Path) -> Contents:
