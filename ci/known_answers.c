@@ -50,23 +50,22 @@ static void gemm(void) {
 
 static void embedding(void) {
     uint32_t keys[24];
-    int64_t rows[24], first_column[6];
     float *table = noise(11, 21), *gathered = zeros(6 * 21);
     es_hash(KEYS, 6, 3, keys);
-    for (int i = 0; i < 24; i++) rows[i] = keys[i] % 11;
-    for (int i = 0; i < 6; i++) first_column[i] = rows[4 * i];
-    set->gather_add(table, 21, rows, 6, 4, gathered);
-    set->scatter_add(table, 21, first_column, 6, gathered);
+    for (int i = 0; i < 24; i++)
+        set->axpy(21, 1, table + keys[i] % 11 * 21, 1, gathered + i / 4 * 21, 1);
+    for (int i = 0; i < 6; i++)
+        set->axpy(21, 1, gathered + i * 21, 1, table + keys[4 * i] % 11 * 21, 1);
     put(gathered, 6 * 21);
     put(table, 11 * 21);
 }
 
 static void layer_norm(void) {
-    float *x = noise(40, 96), *y = zeros(40 * 96), *gain = zeros(96), *moments = zeros(40 * 3);
+    float *x = noise(40, 96), *y = zeros(40 * 96), *gain = zeros(96);
     for (int i = 0; i < 96; i++) gain[i] = 1;
-    set->layer_norm(x, 40, 96, gain, zeros(96), y, moments);
+    set->layer_norm(x, 40, 96, gain, zeros(96), NULL, y);
     put(y, 40 * 96);
-    set->backprop_layer_norm(x, x, moments, 40, 96, gain, y, zeros(96), zeros(96));
+    set->backprop_layer_norm(x, x, 40, 96, gain, y, zeros(96), zeros(96));
     put(y, 40 * 96);
 }
 

@@ -113,12 +113,6 @@ cdef inline write_back(Array result, target):
     return target
 
 
-cdef Array writable(target, str name):
-    """Memory to update in place: the caller's if it is usable, or else a copy to `write_back`."""
-    check_target(target, name)
-    return readable(target, FLOAT32, name)
-
-
 cdef Array sequence_lengths(lengths, size rows, bint may_leave_rows=False):
     """Lengths that are not negative and add up to `rows`."""
     cdef Array held = readable(lengths, INT64, "lengths", 1)

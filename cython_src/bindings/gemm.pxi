@@ -2,18 +2,11 @@
 
 from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
 
-# Fewer multiply-adds than this take about a microsecond, like handing over the GIL.
-cdef enum:
-    LEAST_WORTH_THE_GIL = 16384
-
 
 def gemm(x, y, out=None, bint trans1=False, bint trans2=False):
     """out = op(x) @ op(y), in float64 if either is float64 and otherwise in float32."""
-    cdef Array a = if_usable(x, FLOAT32), b = if_usable(y, FLOAT32), c = None
-    dtype = FLOAT32
-    if a is None or b is None or a.view.ndim != 2 or b.view.ndim != 2:
-        dtype = FLOAT64 if is_double(x) or is_double(y) else FLOAT32
-        a, b = readable(x, dtype, "x", 2), readable(y, dtype, "y", 2)
+    dtype = FLOAT64 if is_double(x) or is_double(y) else FLOAT32
+    cdef Array a = readable(x, dtype, "x", 2), b = readable(y, dtype, "y", 2), c = None
     cdef es_gemm_args args
     args.m, args.k, args.n = a.dim(trans1), a.dim(not trans1), b.dim(not trans2)
     if b.dim(trans2) != args.k:
@@ -32,11 +25,8 @@ def gemm(x, y, out=None, bint trans1=False, bint trans2=False):
         args.trans_a, args.trans_b, args.alpha, args.beta = trans1, trans2, 1, 0
         args.a, args.b, args.c = a.floats(), b.floats(), c.floats()
         args.lda, args.ldb, args.ldc = a.dim(1), b.dim(1), args.n
-        if <double>args.m * args.n * args.k < LEAST_WORTH_THE_GIL:
+        with nogil:
             kernels.gemm(&args)
-        else:
-            with nogil:
-                kernels.gemm(&args)
     else:
         a = readable(a.array.T, dtype, "x") if trans1 else a
         b = readable(b.array.T, dtype, "y") if trans2 else b

@@ -51,21 +51,13 @@ cdef extern from "kernels.h" nogil:
         const int64_t *unseen
         output_floats panels, hidden
 
-    ctypedef struct es_sparse_args:
-        const uint64_t *keys
-        input_floats values
-        const int64_t *lengths
-        size rows, classes, buckets
-        bint v1_indexing
-
     # The C compiler checks each call against kernel_list.h.
     ctypedef void (*kernel)(...) noexcept nogil
 
     ctypedef struct es_kernel_set:
         const char *name
-        kernel gemm, gemm_double, axpy, gather_add, scatter_add, layer_norm, backprop_layer_norm
-        kernel maxout, adam, norm, activate, softmax, row_sums, reduce_mean, add_and_normalize
-        kernel attend, encode, pack_classes, score_states
+        kernel gemm, gemm_double, axpy, layer_norm, backprop_layer_norm, maxout, adam, norm
+        kernel activate, softmax, row_sums, reduce_mean, attend, encode, pack_classes, score_states
 
     enum:
         ES_MOST_PANEL_ROWS, ES_MOST_THREADS, ES_LINE_FLOATS
@@ -79,8 +71,8 @@ cdef extern from "kernels.h" nogil:
     size es_find_distinct(es_encoder_args *, int64_t *, size, int64_t *, int64_t *)
     void es_hash(uint64_t *, size, uint32_t, uint32_t *)
     void es_ngrams(uint64_t *, size, size, uint64_t *)
-    void es_sparse_buckets(es_sparse_args *, size, int64_t *)
-    void es_sparse_linear(es_sparse_args *, bint, float *, float *)
+    void es_sparse_buckets(uint64_t *, size, size, bint, int64_t *)
+    void es_sparse_linear(int64_t *, float *, size, size, size, bint, float *, float *)
 
 
 cdef const es_kernel_set *kernels = es_supported_set(0)

@@ -4,15 +4,10 @@ ES_KERNEL(gemm, (const es_gemm_args *args))
 ES_KERNEL(gemm_double, (const double *a, const double *b, es_size m, es_size n, es_size k,
                         double *c))
 ES_KERNEL(axpy, (int count, float alpha, const float *x, int x_step, float *y, int y_step))
-ES_KERNEL(gather_add, (const float *table, es_size width, const int64_t *indices, es_size rows,
-                       es_size per_row, float *out))
-ES_KERNEL(scatter_add, (float *table, es_size width, const int64_t *indices, es_size count,
-                        const float *values))
 ES_KERNEL(layer_norm, (const float *x, es_size rows, es_size width, const float *gain,
-                       const float *bias, float *y, float *moments))
-ES_KERNEL(backprop_layer_norm,
-          (const float *dy, const float *x, const float *moments, es_size rows, es_size width,
-           const float *gain, float *dx, float *d_gain, float *d_bias))
+                       const float *bias, const float *epsilon, float *y))
+ES_KERNEL(backprop_layer_norm, (const float *dy, const float *x, es_size rows, es_size width,
+                                const float *gain, float *dx, float *d_gain, float *d_bias))
 ES_KERNEL(maxout, (const float *x, es_size count, es_size pieces, float *best, int32_t *which))
 ES_KERNEL(adam, (float *weights, float *gradient, float *mom1, float *mom2, es_size count,
                  float beta1, float beta2, float eps, float rate))
@@ -23,8 +18,6 @@ ES_KERNEL(softmax, (const float *x, es_size rows, es_size width, float *y))
 ES_KERNEL(row_sums, (const float *x, es_size rows, es_size width, float *sums))
 ES_KERNEL(reduce_mean, (const float *x, es_size width, const int64_t *lengths, es_size sequences,
                         float *means))
-ES_KERNEL(add_and_normalize, (const float *x, const float *residual, es_size rows, es_size width,
-                              const float *gain, const float *bias, float epsilon, float *y))
 ES_KERNEL(attend, (const es_attention_args *args))
 ES_KERNEL(encode, (const es_encoder_args *args))
 ES_KERNEL(pack_classes, (const es_parser_args *args, const float *weights))

@@ -93,15 +93,6 @@ typedef struct {
     float *panels, *hidden;
 } es_parser_args;
 
-/* Row i of the input is the next lengths[i] keys and values. */
-typedef struct {
-    const uint64_t *keys;
-    const float *values;
-    const int64_t *lengths;
-    es_size rows, classes, buckets;
-    int v1_indexing;
-} es_sparse_args;
-
 /* One instruction set's build of the kernels. Every set gives the same bits. */
 typedef struct {
     const char *name;
@@ -131,8 +122,10 @@ es_size es_find_distinct(const es_encoder_args *args, int64_t *slots, es_size sl
 
 void es_hash(const uint64_t *ids, es_size count, uint32_t seed, uint32_t *keys);
 void es_ngrams(const uint64_t *keys, es_size count, es_size n, uint64_t *hashes);
-void es_sparse_buckets(const es_sparse_args *args, es_size count, int64_t *buckets);
-/* Adds to the scores from the weights or, backward, to the weights from the scores. */
-void es_sparse_linear(const es_sparse_args *args, int backward, float *weights, float *scores);
+void es_sparse_buckets(const uint64_t *keys, es_size count, es_size length, int v1_indexing,
+                       int64_t *buckets);
+/* Adds to one row's scores from the weights or, backward, to the weights from its scores. */
+void es_sparse_linear(const int64_t *buckets, const float *values, es_size count, es_size classes,
+                      es_size class_step, int backward, float *weights, float *scores);
 
 #endif

@@ -18,13 +18,13 @@ def row_sums(X):
 
 
 @pytest.mark.parametrize("width", [1, 7, 12, 200])
-def test_add_and_normalize(ops, width):
-    X, residual, (G, b) = noise(3, width), noise(3, width, seed=1), noise(2, width, seed=2)
-    centred = X + residual - row_sums(X + residual) / F(width)
+def test_layer_norm_with_an_epsilon(ops, width):
+    X, (G, b) = noise(3, width), noise(2, width, seed=2)
+    centred = X - row_sums(X) / F(width)
     scale = F(1) / numpy.sqrt(row_sums(centred * centred) / F(width) + F(1e-5))
     rng = numpy.random.RandomState(width)
-    arguments = [references.disguise(rng, each) for each in (X, residual, G, b)]
-    same_bits(_kernels.add_and_normalize(*arguments, 1e-5), centred * scale * G + b)
+    arguments = [references.disguise(rng, each) for each in (X, G, b)]
+    same_bits(_kernels.layer_norm(*arguments, 1e-5), centred * scale * G + b)
 
 
 def test_activations_are_near_the_exact_functions(ops):

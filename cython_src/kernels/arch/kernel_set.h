@@ -16,15 +16,16 @@
  * Outside gemm the kernels are plain loops. The compiler may vectorise them but may not
  * reorder their arithmetic.
  */
+#include "ops/sums.h"
 #include "ops/activations.h"
+#include "ops/layer_norm.h"
 #include "gemm/driver.h"
 #include "ops/encoder.h"
-#include "ops/layer_norm.h"
 #include "ops/maxout.h"
 #include "ops/optimizer.h"
 #include "ops/rows.h"
 #include "ops/parser.h"
-#include "ops/transformer.h"
+#include "ops/attention.h"
 
 const es_kernel_set SET_SYMBOL = {
     SET_NAME,

@@ -109,27 +109,21 @@ static void gemm_alone(const es_gemm_args *g) {
         gemm_in_blocks(g);
 }
 
-static void gemm_some_rows(const void *args, int part, es_size start, es_size end) {
+static void gemm_part(const void *args, int part, es_size start, es_size end) {
     (void)part;
     es_gemm_args g = *(const es_gemm_args *)args;
-    g.m = end - start, g.a += start * (g.trans_a ? 1 : g.lda), g.c += start * g.ldc;
-    gemm_alone(&g);
-}
-
-static void gemm_some_columns(const void *args, int part, es_size start, es_size end) {
-    (void)part;
-    es_gemm_args g = *(const es_gemm_args *)args;
-    g.n = end - start, g.b += start * (g.trans_b ? g.ldb : 1), g.c += start;
+    if (g.m > g.n)
+        g.m = end - start, g.a += start * (g.trans_a ? 1 : g.lda), g.c += start * g.ldc;
+    else
+        g.n = end - start, g.b += start * (g.trans_b ? g.ldb : 1), g.c += start;
     gemm_alone(&g);
 }
 
 /* Threads split the longer side of the result, and never k. */
 static void gemm(const es_gemm_args *g) {
-    const double work = (double)g->m * g->n * g->k;
-    if (g->m > g->n)
-        es_share(gemm_some_rows, g, es_threads(), g->m, TILE_COLS, work);
-    else
-        es_share(gemm_some_columns, g, es_threads(), g->n, SPLIT_GRAIN, work);
+    const int by_rows = g->m > g->n;
+    es_share(gemm_part, g, es_threads(), by_rows ? g->m : g->n, by_rows ? TILE_COLS : SPLIT_GRAIN,
+             (double)g->m * g->n * g->k);
 }
 
 /* c = a b for contiguous doubles, one fused multiply-add per k, in order. */

@@ -1,5 +1,4 @@
 /* What follows the product in a layer of spaCy's encoders, while one panel's sums are in cache. */
-#include "ops/layer_norm.h"
 
 /* a > b ? a : b, in each lane. */
 INLINE vec greater(vec a, vec b) {
@@ -44,6 +43,5 @@ static void run_maxout_layer(const es_maxout_layer *l, const float *x, es_size l
     else
         best_pieces_of(l->pieces, sums, l->bias, l->width, y);
     turn_back(y, l->width, rows, sums, l->width);
-    float moments[TILE_COLS * MOMENTS];
-    layer_norm(sums, rows, l->width, l->gain, l->shift, y, moments);
+    layer_norm(sums, rows, l->width, l->gain, l->shift, NULL, y);
 }

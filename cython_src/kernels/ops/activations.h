@@ -1,6 +1,5 @@
 /* Activations, rounded after each step as Thinc's expressions are on x86. */
 #include "elementary.h"
-#include "sums.h"
 
 INLINE float sigmoid_of(float x) {
     x = x < -20 ? -20 : x;
@@ -46,12 +45,20 @@ INLINE float dish_slope_of(float x) {
     return x / sqrtf(base) - 0.5f * x * square / powf(base, 1.5f) + 0.5f;
 }
 
-static void activate_alone(es_function function, const float *x, es_size count, float threshold,
-                           float *restrict y) {
-#define EACH(expression)                                                                      \
-    for (es_size i = 0; i < count; i++) y[i] = expression;                                    \
-    break
-    switch (function) {
+typedef struct {
+    es_function function;
+    float threshold;
+    const float *x;
+    float *y;
+} activation;
+
+static void activate_part(const void *args, int part, es_size start, es_size end) {
+    (void)part;
+    const activation *a = args;
+    const float *x = a->x, threshold = a->threshold;
+    float *restrict y = a->y;
+#define EACH(expression) for (es_size i = start; i < end; i++) y[i] = expression; break
+    switch (a->function) {
     case ES_EXP: EACH(exp_like_numpy(x[i]));
     case ES_SIGMOID: EACH(sigmoid_of(x[i]));
     case ES_ERF: EACH(erf_of(x[i]));
@@ -66,19 +73,6 @@ static void activate_alone(es_function function, const float *x, es_size count, 
     case ES_LSTM_SIGMOID: EACH(1 / (exp_like_glibc(-x[i]) + 1));
     }
 #undef EACH
-}
-
-typedef struct {
-    es_function function;
-    float threshold;
-    const float *x;
-    float *y;
-} activation;
-
-static void activate_part(const void *args, int part, es_size start, es_size end) {
-    (void)part;
-    const activation *a = args;
-    activate_alone(a->function, a->x + start, end - start, a->threshold, a->y + start);
 }
 
 /* y = function(x). Only Mish has a threshold, from which on it is the identity. */

@@ -1,19 +1,12 @@
 /* Finds the tokens of a batch that have the same input to the embedding. */
 #include "common.h"
 
-static uint64_t mixed(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
-    return hash ^ hash >> 29;
-}
-
+/* Rows with the same features seldom differ in x, so the hash leaves that out. */
 static uint64_t hash_of(const es_encoder_args *e, es_size row) {
     uint64_t hash = 0;
-    for (es_size i = 0; i < e->feature_count; i++)
-        hash = mixed(hash, e->features[row * e->feature_count + i]);
-    for (es_size i = 0; i < e->x_width; i++) {
-        uint32_t bits;
-        memcpy(&bits, e->x + row * e->x_width + i, sizeof bits);
-        hash = mixed(hash, bits);
+    for (es_size i = 0; i < e->feature_count; i++) {
+        hash = (hash ^ e->features[row * e->feature_count + i]) * 0x9e3779b97f4a7c15u;
+        hash ^= hash >> 29;
     }
     return hash;
 }

@@ -1,6 +1,4 @@
 /* exp and tanh with x86's values. NumPy and the C library give s390x other ones. */
-#ifndef ES_ELEMENTARY_H
-#define ES_ELEMENTARY_H
 
 typedef union {
     float value;
@@ -98,5 +96,3 @@ static float tanh_like_glibc(float x) {
     float t = expm1_for_tanh(size < 1 ? -2 * size : 2 * size);
     return copysignf(size < 1 ? -t / (t + 2) : 1 - 2 / (t + 2), x);
 }
-
-#endif

@@ -1,9 +1,8 @@
 /* The optimizer's passes over every weight. */
 
 /* One step of Adam, unfused as in Thinc on x86. The gradient is zeroed. */
-static void adam(float *restrict weights, float *restrict gradient, float *restrict mom1,
-                 float *restrict mom2, es_size count, float beta1, float beta2, float eps,
-                 float rate) {
+static void adam(float *weights, float *gradient, float *mom1, float *mom2, es_size count,
+                 float beta1, float beta2, float eps, float rate) {
     for (es_size i = 0; i < count; i++) {
         mom1[i] = mom1[i] * beta1 + gradient[i] * (1 - beta1);
         mom2[i] = mom2[i] * beta2 + (1 - beta2) * (gradient[i] * gradient[i]);

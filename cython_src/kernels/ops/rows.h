@@ -16,23 +16,6 @@ static void axpy(int count, float alpha, const float *x, int x_step, float *y, i
     for (; i < count; i++) y[i * y_step] = fmaf(alpha, x[i * x_step], y[i * y_step]);
 }
 
-/* out[i] = 0 + table[indices[i][0]] + table[indices[i][1]] + ... */
-static void gather_add(const float *table, es_size width, const int64_t *indices, es_size rows,
-                       es_size per_row, float *out) {
-    memset(out, 0, rows * width * sizeof *out);
-    for (es_size i = 0; i < rows; i++)
-        for (es_size k = 0; k < per_row; k++)
-            axpy(width, 1, table + indices[i * per_row + k] * width, 1, out + i * width, 1);
-}
-
-/* table[indices[i]] += values[i], in order, where the index is not negative. */
-static void scatter_add(float *table, es_size width, const int64_t *indices, es_size count,
-                        const float *values) {
-    for (es_size i = 0; i < count; i++)
-        if (indices[i] >= 0)
-            axpy(width, 1, values + i * width, 1, table + indices[i] * width, 1);
-}
-
 /* means[s] = the sum, in order, of sequence s's rows, each first multiplied by 1 / its length. */
 static void reduce_mean(const float *x, es_size width, const int64_t *lengths, es_size sequences,
                         float *restrict means) {

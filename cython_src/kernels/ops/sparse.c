@@ -15,27 +15,23 @@ static uint32_t hash32(uint64_t key, uint32_t h) {
     return h ^ h >> 16;
 }
 
-static es_size bucket_of(const es_sparse_args *s, uint64_t key, uint32_t seed) {
-    return s->v1_indexing ? hash32(key, seed) & (s->buckets - 1) : hash32(key, seed) % s->buckets;
+void es_sparse_buckets(const uint64_t *keys, es_size count, es_size length, int v1_indexing,
+                       int64_t *buckets) {
+    for (es_size i = 0; i < 2 * count; i++) {
+        const uint32_t hash = hash32(keys[i / 2], i % 2);
+        buckets[i] = v1_indexing ? hash & (length - 1) : hash % length;
+    }
 }
 
-void es_sparse_buckets(const es_sparse_args *s, es_size count, int64_t *buckets) {
+void es_sparse_linear(const int64_t *buckets, const float *values, es_size count, es_size classes,
+                      es_size class_step, int backward, float *weights, float *scores) {
     for (es_size i = 0; i < count; i++)
-        for (int b = 0; b < 2; b++) buckets[b * count + i] = bucket_of(s, s->keys[i], b);
-}
-
-void es_sparse_linear(const es_sparse_args *s, int backward, float *weights, float *scores) {
-    const es_size class_step = s->v1_indexing ? 1 : s->buckets;
-    for (es_size row = 0, i = 0; row < s->rows; row++, scores += s->classes)
-        for (es_size end = i + s->lengths[row]; i < end; i++) {
-            const es_size buckets[] = {bucket_of(s, s->keys[i], 0), bucket_of(s, s->keys[i], 1)};
-            for (es_size c = 0; c < s->classes; c++)
-                for (int b = 0; b < 2; b++) {
-                    float *weight = weights + c * class_step + buckets[b];
-                    if (backward)
-                        *weight += scores[c] * s->values[i];
-                    else
-                        scores[c] += *weight * s->values[i];
-                }
-        }
+        for (es_size c = 0; c < classes; c++)
+            for (int b = 0; b < 2; b++) {
+                float *weight = weights + c * class_step + buckets[2 * i + b];
+                if (backward)
+                    *weight += scores[c] * values[i];
+                else
+                    scores[c] += *weight * values[i];
+            }
 }

@@ -1,6 +1,4 @@
 /* Sums in the pairwise order that NumPy gives contiguous float32 on x86. */
-#ifndef ES_SUMS_H
-#define ES_SUMS_H
 
 /* There are eight running sums, however wide the vectors are. */
 #if LANES > 8
@@ -41,5 +39,3 @@ INLINE float sum(const float *x, es_size count) { return 0.0f + pairwise(x, coun
 static void row_sums(const float *x, es_size rows, es_size width, float *sums) {
     for (es_size i = 0; i < rows; i++) sums[i] = sum(x + i * width, width);
 }
-
-#endif

@@ -97,10 +97,10 @@ class Table:
         return list(itertools.compress(words, self._have_weight(keys).tolist()))
 
     def _have_weight(self, keys: Any) -> Any:
-        return self._weights[_kernels.sparse_buckets(keys, *self._layout)].all(0)
+        return self._weights[_kernels.sparse_buckets(keys, *self._layout).T].all(0)
 
     def _sign_of_training(self, keys: Any) -> str:
-        buckets = _kernels.sparse_buckets(keys, *self._layout)
+        buckets = _kernels.sparse_buckets(keys, *self._layout).T
         are_two = buckets[0] != buckets[1]
         first, second = (self._weights.take(each)[are_two] for each in buckets)
         count, in_use = len(first), int(((first != 0) & (second != 0)).sum())

@@ -10,14 +10,6 @@ Shapes = Mapping[str, tuple[int, ...]]
 ACTIVATIONS = ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu")
 
 
-class EmbeddingNames(NamedTuple):
-    words: str
-    positions: str
-    types: str | None
-    norm: str
-    projection: str | None = None
-
-
 class LayerNames(NamedTuple):
     attention_inputs: tuple[str, ...]  # Queries, keys and values, as one matrix or as three.
     attention_output: str
@@ -35,7 +27,8 @@ class LayerNames(NamedTuple):
 class Architecture:
     """Each name stands for a `.weight` and, except in the embeddings' tables, a `.bias`."""
 
-    embeddings: EmbeddingNames
+    embeddings: str  # What the names of their weights start with.
+    embedding_norm: str
     layers: tuple[LayerNames, ...]  # ALBERT runs the same weights several times.
     vocabulary: int
     max_positions: int
@@ -71,13 +64,12 @@ class Architecture:
         return stages
 
     def _embedding_shapes(self) -> Iterator[tuple[str, tuple[int, ...]]]:
-        names = self.embeddings
-        for name, rows in zip(names, (self.vocabulary, self.max_positions, self.types)):
-            if name:
-                yield f"{name}.weight", (rows, self.embedding_width)
-        yield from _with_bias(names.norm, self.embedding_width)
-        if names.projection:
-            yield from _with_bias(names.projection, self.width, self.embedding_width)
+        tables = {"word": self.vocabulary, "position": self.max_positions, "token_type": self.types}
+        for kind in filter(tables.get, tables):
+            yield f"{self.embeddings}{kind}_embeddings.weight", (tables[kind], self.embedding_width)
+        yield from _with_bias(self.embedding_norm, self.embedding_width)
+        if self.embedding_width != self.width:
+            yield from _with_bias(f"{self.embeddings}projection", self.width, self.embedding_width)
 
     def _layer_shapes(self, names: LayerNames) -> Iterator[tuple[str, tuple[int, ...]]]:
         for name in names.attention_inputs:

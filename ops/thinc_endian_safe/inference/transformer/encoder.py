@@ -41,14 +41,15 @@ class Encoder:
         return [[each[end - size : end] for each in outputs] for size, end in zip(lengths, ends)]
 
     def _embed(self, sequences: list[Pieces]) -> Any:
-        names = self._architecture.embeddings
-        X = self._look_up(names.words, "piece", [each.ids for each in sequences])
-        if names.types:
+        model = self._architecture
+        X = self._look_up("word", "piece", [each.ids for each in sequences])
+        if model.types:
             types = [each.ids * 0 if each.types is None else each.types for each in sequences]
-            X += self._look_up(names.types, "token type", types)
-        positions = [self._positions(each.ids) for each in sequences]
-        X = self._normalize(X, self._look_up(names.positions, "position", positions), names.norm)
-        return self._affine(X, names.projection) if names.projection else X
+            X += self._look_up("token_type", "token type", types)
+        X += self._look_up("position", "position", [self._positions(s.ids) for s in sequences])
+        X = self._normalize(X, model.embedding_norm)
+        is_narrow = model.embedding_width != model.width
+        return self._affine(X, f"{model.embeddings}projection") if is_narrow else X
 
     def _positions(self, ids: Any) -> Any:
         if not self._architecture.counts_from_padding:
@@ -56,8 +57,9 @@ class Encoder:
         counts = ids != self._architecture.padding_id
         return counts.cumsum() * counts + self._architecture.padding_id
 
-    def _look_up(self, name: str, what: str, indices: list[Any]) -> Any:
-        table, rows = self._weights[f"{name}.weight"], numpy.concatenate(indices)
+    def _look_up(self, kind: str, what: str, indices: list[Any]) -> Any:
+        table = self._weights[f"{self._architecture.embeddings}{kind}_embeddings.weight"]
+        rows = numpy.concatenate(indices)
         if len(wrong := rows[(rows < 0) | (rows >= len(table))]):
             raise IndexError(
                 f"{what} {wrong[0]} is outside the transformer's table of {len(table)}"
@@ -68,9 +70,9 @@ class Encoder:
         parts = [self._affine(X, name) for name in names.attention_inputs]
         QKV = parts[0] if len(parts) == 1 else numpy.hstack(parts)
         mixed = _kernels.attend(QKV, lengths, is_key, self._architecture.heads)
-        X = self._normalize(self._affine(mixed, names.attention_output), X, names.attention_norm)
+        X = self._normalize(self._affine(mixed, names.attention_output) + X, names.attention_norm)
         wide = self._activate(self._affine(X, names.widening))
-        return self._normalize(self._affine(wide, names.narrowing), X, names.output_norm)
+        return self._normalize(self._affine(wide, names.narrowing) + X, names.output_norm)
 
     def _activate(self, X: Any) -> Any:
         activation = self._architecture.activation
@@ -82,9 +84,9 @@ class Encoder:
         Y = _kernels.gemm(X, self._weights[f"{name}.weight"], trans2=True)
         return numpy.add(Y, self._weights[f"{name}.bias"], out=Y)
 
-    def _normalize(self, X: Any, residual: Any, name: str) -> Any:
+    def _normalize(self, X: Any, name: str) -> Any:
         gain, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
-        return _kernels.add_and_normalize(X, residual, gain, bias, self._architecture.epsilon)
+        return _kernels.layer_norm(X, gain, bias, self._architecture.epsilon)
 
 
 def _groups(sequences: Sequence[Pieces]) -> Iterator[list[Pieces]]:

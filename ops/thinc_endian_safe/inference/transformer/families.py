@@ -1,10 +1,9 @@
 """The architecture of each family, from the configs of the two libraries that spaCy uses."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ...errors import Unsupported
-from .architecture import Architecture, EmbeddingNames, LayerNames
+from .architecture import Architecture, LayerNames
 
 _CURATED_LAYER = LayerNames(
     ("mha.input",),
@@ -48,85 +47,31 @@ CURATED = {
 }
 
 
-class HuggingFaceFamily(NamedTuple):
-    layer: str
-    layer_names: LayerNames
-    # Each field of an Architecture that varies is in one of these two.
-    options: Mapping[str, str]  # The name that its value has in the config.
-    constants: Mapping[str, Any]
-    token_types: str | None = None
-    counts_from_padding: bool = False
+# By the config's `model_type`: whether it counts positions from the padding.
+HUGGING_FACE = dict.fromkeys(("bert", "distilbert"), False)
+HUGGING_FACE |= dict.fromkeys(("roberta", "xlm-roberta", "camembert"), True)
 
 
-_BERT = HuggingFaceFamily(
-    "encoder.layer.{index}",
-    _BERT_LAYER,
-    options={
-        "types": "type_vocab_size",
-        "inner_width": "intermediate_size",
-        "activation": "hidden_act",
-        "epsilon": "layer_norm_eps",
-    },
-    constants={"pooler": "pooler.dense"},
-    token_types="embeddings.token_type_embeddings",
-)
-_ROBERTA = _BERT._replace(counts_from_padding=True)
-# By the config's `model_type`.
-HUGGING_FACE = {
-    "bert": _BERT,
-    "roberta": _ROBERTA,
-    "xlm-roberta": _ROBERTA,
-    "camembert": _ROBERTA,
-    "distilbert": HuggingFaceFamily(
-        "transformer.layer.{index}",
-        _DISTILBERT_LAYER,
-        options={"inner_width": "hidden_dim", "activation": "activation"},
-        constants={"types": 0, "epsilon": 1e-12},
-    ),
-}
-
-
-def curated(
-    name: str,
-    *,
-    embedding_width: int,
-    hidden_width: int,
-    intermediate_width: int,
-    num_attention_heads: int,
-    num_hidden_layers: int,
-    hidden_act: str,
-    vocab_size: int,
-    type_vocab_size: int,
-    max_position_embeddings: int,
-    layer_norm_eps: float,
-    padding_idx: int,
-    num_hidden_groups: int = 1,
-    **for_training: Any,
-) -> Architecture:
-    if num_hidden_groups < 1 or num_hidden_layers % num_hidden_groups:
-        raise ValueError(f"{num_hidden_layers} layers do not make {num_hidden_groups} groups")
-    family, repeats = CURATED[name], num_hidden_layers // num_hidden_groups
-    places = [family.layer.format(index=i, group=i // repeats) for i in range(num_hidden_layers)]
-    at = f"curated_encoder.{family.embeddings}."
+def curated(name: str, **config: Any) -> Architecture:
+    family, at = CURATED[name], f"curated_encoder.{CURATED[name].embeddings}."
+    depth, groups = config["num_hidden_layers"], config.get("num_hidden_groups", 1)
+    if groups < 1 or depth % groups:
+        raise ValueError(f"{depth} layers do not make {groups} groups")
+    places = [family.layer.format(index=i, group=i * groups // depth) for i in range(depth)]
     return Architecture(
-        embeddings=EmbeddingNames(
-            at + "word_embeddings",
-            at + "position_embeddings",
-            at + "token_type_embeddings",
-            at + "layer_norm",
-            at + "projection" if embedding_width != hidden_width else None,
-        ),
+        embeddings=at,
+        embedding_norm=f"{at}layer_norm",
         layers=tuple(_CURATED_LAYER.under(f"curated_encoder.{place}.") for place in places),
-        vocabulary=vocab_size,
-        max_positions=max_position_embeddings,
-        types=type_vocab_size,
-        embedding_width=embedding_width,
-        width=hidden_width,
-        inner_width=intermediate_width,
-        heads=num_attention_heads,
-        activation=hidden_act,
-        epsilon=layer_norm_eps,
-        padding_id=padding_idx,
+        vocabulary=config["vocab_size"],
+        max_positions=config["max_position_embeddings"],
+        types=config["type_vocab_size"],
+        embedding_width=config["embedding_width"],
+        width=config["hidden_width"],
+        inner_width=config["intermediate_width"],
+        heads=config["num_attention_heads"],
+        activation=config["hidden_act"],
+        epsilon=config["layer_norm_eps"],
+        padding_id=config["padding_idx"],
         counts_from_padding=family.counts_from_padding,
     )
 
@@ -142,23 +87,22 @@ def hugging_face(config: Any) -> Architecture:
             raise Unsupported(f"a transformer with {option} needs PyTorch")
     if (positions := getattr(config, "position_embedding_type", None)) not in (None, "absolute"):
         raise Unsupported(f"a transformer with {positions!r} positions needs PyTorch")
-    family = HUGGING_FACE[config.model_type]
-    places = [family.layer.format(index=index) for index in range(config.num_hidden_layers)]
+    is_distilled = config.model_type == "distilbert"
+    layer, stack = (_DISTILBERT_LAYER, "transformer") if is_distilled else (_BERT_LAYER, "encoder")
     return Architecture(
-        embeddings=EmbeddingNames(
-            "embeddings.word_embeddings",
-            "embeddings.position_embeddings",
-            family.token_types,
-            "embeddings.LayerNorm",
-        ),
-        layers=tuple(family.layer_names.under(f"{place}.") for place in places),
+        embeddings="embeddings.",
+        embedding_norm="embeddings.LayerNorm",
+        layers=tuple(layer.under(f"{stack}.layer.{i}.") for i in range(config.num_hidden_layers)),
         vocabulary=config.vocab_size,
         max_positions=config.max_position_embeddings,
+        types=0 if is_distilled else config.type_vocab_size,
         embedding_width=config.hidden_size,
         width=config.hidden_size,
+        inner_width=config.hidden_dim if is_distilled else config.intermediate_size,
         heads=config.num_attention_heads,
+        activation=config.activation if is_distilled else config.hidden_act,
+        epsilon=1e-12 if is_distilled else config.layer_norm_eps,
         padding_id=config.pad_token_id,
-        counts_from_padding=family.counts_from_padding,
-        **{field: getattr(config, option) for field, option in family.options.items()},
-        **family.constants,
+        counts_from_padding=HUGGING_FACE[config.model_type],
+        pooler=None if is_distilled else "pooler.dense",
     )

@@ -1,19 +1,5 @@
-/* The steps of a BERT-like encoder that lie between its matrix products. PyTorch's order cannot
- * be followed, so the order here is our own. It is part of the result. */
-
-/* y = (s - mean) * (1 / sqrt(variance + epsilon)) * gain + bias, for s = x + residual. */
-static void add_and_normalize(const float *x, const float *residual, es_size rows, es_size width,
-                              const float *gain, const float *bias, float epsilon,
-                              float *restrict y) {
-    for (es_size i = 0; i < rows; i++, x += width, residual += width, y += width) {
-        for (es_size j = 0; j < width; j++) y[j] = x[j] + residual[j];
-        const float mean = sum(y, width) / (float)width;
-        for (es_size j = 0; j < width; j++) y[j] = (y[j] - mean) * (y[j] - mean);
-        const float scale = 1 / sqrtf(sum(y, width) / (float)width + epsilon);
-        for (es_size j = 0; j < width; j++)
-            y[j] = (x[j] + residual[j] - mean) * scale * gain[j] + bias[j];
-    }
-}
+/* A transformer's attention. PyTorch's order cannot be followed, so the order here is our own. It
+ * is part of the result. */
 
 static void attend_with_heads(const void *shared, int part, es_size start, es_size end) {
     const es_attention_args *args = shared;

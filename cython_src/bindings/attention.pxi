@@ -1,18 +1,4 @@
-# The steps of a transformer's encoder.
-
-
-def add_and_normalize(X, residual, G, b, float epsilon):
-    """The layer norm of X + residual, by row"""
-    cdef Array x = readable(X, FLOAT32, "X", 2), added = readable(residual, FLOAT32, "residual")
-    check_shape(added.array, x.array.shape, "residual")
-    cdef Array gain = row_parameter(G, x, "G"), bias = row_parameter(b, x, "b")
-    cdef Array y = allocate(x.array.shape)
-    with nogil:
-        kernels.add_and_normalize(
-            x.floats(), added.floats(), x.dim(0), x.dim(1), gain.floats(), bias.floats(), epsilon,
-            y.floats(),
-        )
-    return y.array
+# A transformer's attention.
 
 
 def attend(QKV, lengths, is_key, size heads):
