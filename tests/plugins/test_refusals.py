@@ -81,6 +81,27 @@ def test_a_part_that_is_changed_after_use_is_left_to_pytorch(change):
         nlp(tiny.TEXTS[0])
 
 
+@pytest.mark.with_pytorch
+@pytest.mark.parametrize("kind", ["setting", "second forward", "hook on all"])
+def test_a_later_change_of_any_kind_is_seen(kind, request):
+    import torch
+
+    nlp = tiny.load("hf-bert")
+    output = nlp.get_pipe("transformer").model.transformer.encoder.layer[0].output
+    plain = output.dense.forward
+    output.dense.forward = lambda X: plain(X)
+    nlp(tiny.TEXTS[0])
+    if kind == "setting":
+        output.LayerNorm.eps = 9.0
+    elif kind == "second forward":
+        output.dense.forward = lambda X: -plain(X)
+    else:
+        register = torch.nn.modules.module.register_module_forward_hook
+        request.addfinalizer(register(lambda at, _, Y: -Y if at is output else None).remove)
+    with pytest.warns(RuntimeWarning, match="computes something that we do not know"):
+        nlp(tiny.TEXTS[0])
+
+
 @pytest.mark.without_pytorch
 def test_torchscript_and_new_transformers_are_refused_by_name():
     with pytest.raises(NotImplementedError, match="TorchScript needs PyTorch"):

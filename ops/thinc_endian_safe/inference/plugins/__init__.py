@@ -9,18 +9,17 @@ Each has a module here with the same functions:
 - `like_the_module(model, inputs)` answers the plug-in's converted input where PyTorch is absent.
 """
 
-import os
 import sys
-import threading
 import weakref
 from functools import partial
 from importlib import import_module
 from typing import Any
 
-from ... import backend, settings
+from ... import backend, forks, settings
 from ...errors import Unsupported
 from ...model_tree import layers_of
 from ...patching.attempts import fault_of
+from .weights import ArrayModule
 
 # To Thinc they are all one kind of layer. The function that converts its output tells them apart.
 _BY_CONVERTER = {
@@ -29,12 +28,10 @@ _BY_CONVERTER = {
     "spacy_transformers.layers.transformer_model": "hugging_face",
 }
 _TOLERANCE = 1e-3
+_SETTINGS = bool, int, float, str
 _verdicts: "weakref.WeakKeyDictionary[Any, tuple[list[Any], str]]" = weakref.WeakKeyDictionary()
 # PyTorch's shim switches its module to prediction and back, which no other thread may see.
-_trying = threading.RLock()
-os.register_at_fork(
-    before=_trying.acquire, after_in_parent=_trying.release, after_in_child=_trying.release
-)
+_trying = forks.lock_that_forks_wait_for()
 
 
 def runner_of(model: Any) -> Any:
@@ -71,16 +68,20 @@ def prove(model: Any) -> None:
 
 
 def _structure(module: Any) -> list[Any]:
-    """What a verdict rests on: a program may replace or hook a part of a loaded model."""
-    return [
-        (type(part), "forward" in vars(part), *part._forward_hooks, *part._forward_pre_hooks)
-        for part in getattr(module, "modules", tuple)()
-    ]
+    """What a verdict rests on: a program may replace, hook or adjust a part of a loaded model."""
+    if isinstance(module, ArrayModule):
+        return []
+    of_all = sys.modules["torch.nn.modules.module"]
+    found = [*of_all._global_forward_hooks, *of_all._global_forward_pre_hooks]
+    for part in module.modules():
+        found += type(part), *part._forward_hooks, *part._forward_pre_hooks
+        own = [value for name, value in vars(part).items() if name != "training"]
+        # A function may hold the module, which the verdict must not keep alive.
+        found += (id(v) if callable(v) else v for v in own if callable(v) or type(v) in _SETTINGS)
+    return found
 
 
 def _disagreement(model: Any) -> str:
-    from .weights import ArrayModule
-
     runner, shim = runner_of(model), model.shims[0]
     X = runner.sample(model)
     ours = runner.numbers(runner.forward(model, X, False)[0])
