@@ -33,6 +33,7 @@ def annotated(seed, vocab):
     draw = numpy.random.default_rng(seed)
     sizes, has_negative = draw.integers(0, 6, 4), seed % 4 == 0
     options = {"max_positive": [None, 2, 1][seed % 3], "add_negative_label": has_negative}
+    options["allow_overlap"] = options["max_positive"] != 1 or seed % 5 > 1
     spancat = SpanCategorizer(vocab, Linear(), None, spans_key="sc", threshold=0.75, **options)
     for label in "ABC":
         spancat.add_label(label)
