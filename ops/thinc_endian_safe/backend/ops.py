@@ -16,9 +16,9 @@ from thinc.backends import get_ops
 from .. import __version__, _kernels, settings
 from ..byteorder import is_float32, to_native
 from ..patching import attempts
+from ..patching.patches import copy_plainly
 from . import lstm, replaced, sums
 from .coercion import Array, CoercingOps, int32, plain, stored
-from .copying import copy_plainly
 from .sums import Axis
 
 _shared_cblas = functools.cache(_kernels.cblas)

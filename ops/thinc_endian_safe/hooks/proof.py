@@ -159,28 +159,28 @@ class Proof:
     def _judge(self) -> Verdict:
         attempts.need_frames(100)
         part = self.part
-        known_answer = self._with_the_module(part.known_answer if part.can_ask() else None)
-        sample = self._with_the_module(part.sample)
-        is_mend = self.hook.group == BYTE_ORDER and known_answer is not None
+        known_answer, sample = (partial(self._run, it) for it in (part.known_answer, part.sample))
+        is_asked = part.known_answer and part.can_ask()
+        is_mend = is_asked and self.hook.group == BYTE_ORDER
         if self.unpatched and not is_mend:
             return Verdict("failed", self.unpatched)
-        if is_mend and known_answer and self._is_right_alone(known_answer):
+        if is_mend and self._is_right_alone(known_answer):
             return Verdict("stood down", part.operation)
-        if known_answer and (fault := _fault_of(known_answer, "it does not give its known answer")):
+        if is_asked and (fault := _fault_of(known_answer, "it does not give its known answer")):
             trouble = "is wrong with and without the hook" if is_mend else "does not work"
             causes = "; ".join(filter(None, [fault, self.unpatched]))
             return Verdict("failed", f"{part.operation} {trouble} ({causes})")
         fault = ""
-        if sample and self.has_gate:
+        if part.sample and self.has_gate:
             fault = _fault_of(partial(self._agrees, sample), "it computes something else")
-        if sample and part.rerouted and not fault:
+        if part.rerouted and not fault:
             fault = _fault_of(partial(self._is_rerouted, sample), "it computes out of reach")
         reason = f"upstream has changed {part.operation} ({fault})"
         return Verdict("changed", reason) if fault else ON
 
-    def _with_the_module(self, proof: Callable[[Any], Any] | None) -> Callable[[], Any] | None:
+    def _run(self, proof: Any) -> Any:
         name = self.part.module  # A program may have taken it out of `sys.modules`.
-        return (lambda: proof(sys.modules.get(name) or import_module(name))) if proof else None
+        return proof(sys.modules.get(name) or import_module(name))
 
     def _is_right_alone(self, known_answer: Callable[[], bool]) -> bool:
         def alone() -> bool:

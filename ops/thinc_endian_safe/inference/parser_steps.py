@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy
 
-from .. import _kernels, backend
+from .. import _kernels
 from ..patching import attempts
 from . import recognition
 
@@ -23,8 +23,7 @@ listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 def can_run(parser: Any) -> bool:
     is_own = recognition.is_spacys_own(parser) and recognition.is_spacys_own(parser.moves)
-    is_ours = is_own and isinstance(parser.model.ops, backend.EndianSafeOps)
-    return is_ours and recognition.kind_of_function(parser.model._func) == "parser_model"
+    return is_own and recognition.kind(parser.model) == "parser_model"
 
 
 def greedy_parse(parser: Any, docs: Any, drop: float) -> Any:

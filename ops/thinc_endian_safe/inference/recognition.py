@@ -5,7 +5,6 @@ Nothing is remembered about a model. So every change to it is seen, and none of 
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from types import FunctionType
 from typing import Any
 
 from .. import _kernels, backend
@@ -30,10 +29,6 @@ def kind(node: Any) -> str | None:
 def is_spacys_own(instance: Any) -> bool:
     """False for a subclass, which may count on any step that a quicker way leaves out."""
     return type(instance).__module__.startswith("spacy.")
-
-
-def kind_of_function(forward: Callable[..., Any]) -> str | None:
-    return KINDS.get(forward) if type(forward) is FunctionType else None
 
 
 def in_sequence(nodes: Sequence[Any]) -> tuple[list[str | None], list[Any]]:

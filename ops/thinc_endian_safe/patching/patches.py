@@ -7,6 +7,7 @@ Other libraries patch the same places. So a wrapper calls whatever it found ther
 has since been wrapped itself is not removed but passes calls straight through.
 """
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -104,6 +105,13 @@ def _set_state(holder: Any, state: Any) -> None:
         vars(holder).update(attributes)
     for name, value in (slots or {}).items():
         setattr(holder, name, value)
+
+
+def copy_plainly(value: Any, memo: dict[int, Any] | None = None) -> Any:
+    """A copy that does not go by way of pickling, which we change. With `memo`, a deep one."""
+    twin = object.__new__(type(value))
+    vars(twin).update(vars(value) if memo is None else copy.deepcopy(vars(value), memo))
+    return twin
 
 
 def wrap_entry(place: Callable[[Any], tuple[Any, Any]], wrapper: Wrapper) -> Plan:

@@ -55,10 +55,8 @@ def save_weights(
 
 def _check_whole(draft: Path, file_format: Any, arrays: dict[str, Any], manifest_text: str) -> None:
     has_the_arrays, metadata = files.read_back(draft, file_format, arrays)
-    if metadata.get(manifest.KEY) != manifest_text:
-        raise ValueError("the manifest is missing")
-    if not has_the_arrays:
-        raise ValueError("an array is missing, or is not as it was written")
+    if not has_the_arrays or metadata.get(manifest.KEY) != manifest_text:
+        raise ValueError("an array or the manifest is missing, or is not as it was written")
 
 
 def load_weights(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from ...errors import Unsupported
-from ...inference import fused, plugins
+from ...inference import embedding, plugins, recognition, window_encoder
 from ...model_tree import does_work, layers_by_path
 from ..comparing.compare import compare_calls, digest
 from ..model import Frame
@@ -47,7 +47,7 @@ class Taps:
         self._nodes = nodes = layers_by_path(nlp)
         self.layers = {path: node for path, node in nodes.items() if does_work(node)}
         self._stages = {path: _stages_inside(node) for path, node in self.layers.items()}
-        self._fusable = [path for path, node in nodes.items() if fused.recognise(node)]
+        self._fusable = [path for path, node in nodes.items() if _is_fused(node)]
         self.blocks = self._fusable if blocks is None else list(blocks)
         self._untapped = {id(node): node._func for node in nodes.values()}
         self.start(sampled=False)
@@ -95,7 +95,7 @@ class Taps:
         try:
             for node, _ in taps:  # A tapped layer is no longer Thinc's own, so it is not fused.
                 node._func = self._untapped[id(node)]
-            whole = run() if not by_layer or fused.recognise(block) else None
+            whole = run() if not by_layer or _is_fused(block) else None
         finally:
             for node, tap in taps:
                 node._func = tap
@@ -124,6 +124,12 @@ def _call(path: str, layer: str, output: Any, keep_outputs: bool) -> Frame:
         # Copied, since later layers work in place.
         "outputs": [array.copy() for array in arrays] if keep_outputs else [],
     }
+
+
+def _is_fused(node: Any) -> bool:
+    if (kind := recognition.kind(node)) == "chain":
+        return bool(embedding.recognise(node))
+    return kind == "with_array" and bool(window_encoder.recognise(node))
 
 
 def _stages_inside(node: Any) -> dict[str, dict[str, Any]]:

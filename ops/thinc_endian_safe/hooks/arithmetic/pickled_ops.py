@@ -4,8 +4,7 @@ import pickle
 from typing import Any
 
 from ... import backend, settings
-from ...backend.copying import copy_plainly
-from ...patching.patches import Original, wrap, wrap_setstate
+from ...patching.patches import Original, copy_plainly, wrap, wrap_setstate
 from ..hook import Part
 
 

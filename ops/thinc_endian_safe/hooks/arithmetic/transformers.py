@@ -8,7 +8,9 @@ from typing import Any
 from ... import backend
 from ...backend.samples import wave
 from ...errors import Unsupported
+from ...formats import in_place, shims
 from ...inference import plugins
+from ...inference.plugins import weights
 from ...patching.functions import redirect
 from ...patching.patches import Gate, Original, Patch, SetAttribute, wrap
 from .. import specimens
@@ -35,8 +37,6 @@ def _from_bytes(original: Original, model: Any, bytes_data: bytes) -> Any:
     """Thinc would copy the transformer's weights out of the file only to pass them on."""
     if not any(node.shims and plugins.runner_of(node) for node in model.walk()):
         return original(model, bytes_data)
-    from ...formats import in_place, shims
-
     return model.from_dict(in_place.unpack(bytes_data, "the model", shims.looks_like_one))
 
 
@@ -47,8 +47,6 @@ def _from_dict(original: Original, model: Any, msg: Any) -> Any:
         return original(model, msg)
     for index, node in enumerate(nodes):
         if len(saved[index]) == 1 and plugins.runner_of(node):
-            from ...inference.plugins import weights
-
             weights.load(node.shims[0], saved[index][0])
             saved[index] = []
     return original(model, {**msg, "shims": saved})

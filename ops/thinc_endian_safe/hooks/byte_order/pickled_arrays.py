@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy
 
-from ...backend.copying import copy_plainly
 from ...byteorder import IS_BIG_ENDIAN, map_arrays, to_little, to_native
-from ...patching.patches import Original, Plan, wrap, wrap_setstate
+from ...patching.patches import Original, Plan, copy_plainly, wrap, wrap_setstate
 from ..hook import Part
 from ..specimens import are_little, cross_in_a_pickle, numbers, ragged
 

@@ -7,6 +7,7 @@ from typing import Any
 from ...backend.samples import wave
 from ...byteorder import IS_BIG_ENDIAN, PREFIX
 from ...errors import ByteOrderError
+from ...formats import msgpack, shims, torch_zip
 from ...patching.patches import Original, Wrapper, wrap
 from ..hook import Part, Reader
 
@@ -14,8 +15,6 @@ _KNOWN_SIZE = 64  # Enough numbers to tell their order by.
 
 
 def _from_bytes(original: Original, shim: Any, bytes_data: bytes) -> Any:
-    from ...formats import shims  # Few programs need it.
-
     if "torch" not in sys.modules:  # Our own reader takes either order, and needs no copy.
         return original(shim, bytes_data)
     try:
@@ -28,33 +27,22 @@ def _from_bytes(original: Original, shim: Any, bytes_data: bytes) -> Any:
 
 
 def _is_big(shim: Any, bytes_data: bytes) -> bool:
-    from ...formats import shims
-
     return shims.in_order(bytes_data, "little") != bytes_data
 
 
 def _to_bytes(original: Original, shim: Any) -> bytes:
-    from ...formats import shims
-
     return shims.in_order(original(shim), "little", written_in=sys.byteorder)
 
 
-def _pickles_scripts_big_endian() -> bool:
-    return sys.byteorder == "big" and sys.modules["torch"].__version__.startswith(("1.", "2.0."))
-
-
 def _script_from_bytes(original: Original, shim: Any, bytes_data: bytes) -> Any:
-    from ...formats import shims, torch_zip
-
-    may_differ = sys.byteorder == "big" and "torch" in sys.modules
-    if may_differ and shims.is_big_endian_script(bytes_data) != _pickles_scripts_big_endian():
-        raise ByteOrderError(torch_zip.SCRIPT_CANNOT_CROSS)
+    if sys.byteorder == "big" and "torch" in sys.modules:
+        reads_big_endian = sys.modules["torch"].__version__.startswith(("1.", "2.0."))
+        if shims.is_big_endian_script(bytes_data) != reads_big_endian:
+            raise ByteOrderError(torch_zip.SCRIPT_CANNOT_CROSS)
     return _from_bytes(original, shim, bytes_data)
 
 
 def _script_to_bytes(original: Original, shim: Any) -> bytes:
-    from ...formats import shims
-
     data = original(shim)
     # Such a model is of use on this kind of host alone, where it loads as it is.
     return data if shims.is_big_endian_script(data) else _to_bytes(lambda shim: data, shim)
@@ -73,8 +61,6 @@ def _known_shim(module: Any) -> tuple[Any, Any]:
 
 def _reads(module: Any) -> bool:
     """In both orders, because a checkpoint from before PyTorch 2.1 does not record its own."""
-    from ...formats import msgpack, torch_zip
-
     for order in PREFIX:
         shim, known = _known_shim(module)
         state = torch_zip.write({"known": wave(_KNOWN_SIZE)}, order, record_order=False)
@@ -85,8 +71,6 @@ def _reads(module: Any) -> bool:
 
 
 def _writes(module: Any) -> bool:
-    from ...formats import shims, torch_zip
-
     shim, known = _known_shim(module)
     known += known.new_tensor(wave(_KNOWN_SIZE).tolist())
     written = torch_zip.Checkpoint(shims.weights_in(shim.to_bytes()))
