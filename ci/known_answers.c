@@ -61,11 +61,11 @@ static void embedding(void) {
 }
 
 static void layer_norm(void) {
-    float *x = noise(40, 96), *y = zeros(40 * 96), *gain = zeros(96);
+    float *x = noise(40, 96), *y = zeros(40 * 96), *gain = zeros(96), *moments = zeros(40 * 2);
     for (int i = 0; i < 96; i++) gain[i] = 1;
-    set->layer_norm(x, 40, 96, gain, zeros(96), NULL, y);
+    set->layer_norm(x, 40, 96, gain, zeros(96), NULL, y, moments);
     put(y, 40 * 96);
-    set->backprop_layer_norm(x, x, 40, 96, gain, y, zeros(96), zeros(96));
+    set->backprop_layer_norm(x, x, moments, 40, 96, gain, y, zeros(96), zeros(96));
     put(y, 40 * 96);
 }
 

@@ -5,9 +5,10 @@ ES_KERNEL(gemm_double, (const double *a, const double *b, es_size m, es_size n, 
                         double *c))
 ES_KERNEL(axpy, (int count, float alpha, const float *x, int x_step, float *y, int y_step))
 ES_KERNEL(layer_norm, (const float *x, es_size rows, es_size width, const float *gain,
-                       const float *bias, const float *epsilon, float *y))
-ES_KERNEL(backprop_layer_norm, (const float *dy, const float *x, es_size rows, es_size width,
-                                const float *gain, float *dx, float *d_gain, float *d_bias))
+                       const float *bias, const float *epsilon, float *y, float *moments))
+ES_KERNEL(backprop_layer_norm,
+          (const float *dy, const float *x, const float *moments, es_size rows, es_size width,
+           const float *gain, float *dx, float *d_gain, float *d_bias))
 ES_KERNEL(maxout, (const float *x, es_size count, es_size pieces, float *best, int32_t *which))
 ES_KERNEL(adam, (float *weights, float *gradient, float *mom1, float *mom2, es_size count,
                  float beta1, float beta2, float eps, float rate))

@@ -1,6 +1,6 @@
 import numpy
 import pytest
-from thinc.api import LayerNorm
+from thinc.api import LayerNorm, NumpyOps
 
 from support.helpers import same_bits
 from support.known_answers import noise
@@ -40,3 +40,15 @@ def test_wrong_shapes_are_refused(ops):
     with pytest.raises(ValueError, match="dY must have shape"):
         model.begin_update(noise(2, 4))[1](noise(3, 4))
     assert not model.has_grad("G")
+
+
+def test_the_gradient_keeps_the_moments_of_an_input_that_changes_later(ops):
+    """Thinc's `add` changes it, in place."""
+
+    def gradient(ops):
+        (model := LayerNorm(8).initialize()).ops = ops
+        _, backprop = model.begin_update(X := noise(3, 8))
+        X += noise(3, 8, seed=1)
+        return backprop(noise(3, 8, seed=2))
+
+    numpy.testing.assert_allclose(gradient(ops), gradient(NumpyOps()), atol=1e-4)

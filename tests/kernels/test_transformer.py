@@ -24,7 +24,7 @@ def test_layer_norm_with_an_epsilon(ops, width):
     scale = F(1) / numpy.sqrt(row_sums(centred * centred) / F(width) + F(1e-5))
     rng = numpy.random.RandomState(width)
     arguments = [references.disguise(rng, each) for each in (X, G, b)]
-    same_bits(_kernels.layer_norm(*arguments, 1e-5), centred * scale * G + b)
+    same_bits(_kernels.layer_norm(*arguments, 1e-5)[0], centred * scale * G + b)
 
 
 def test_activations_are_near_the_exact_functions(ops):

@@ -43,5 +43,6 @@ static void run_maxout_layer(const es_maxout_layer *l, const float *x, es_size l
     else
         best_pieces_of(l->pieces, sums, l->bias, l->width, y);
     turn_back(y, l->width, rows, sums, l->width);
-    layer_norm(sums, rows, l->width, l->gain, l->shift, NULL, y);
+    float moments[TILE_COLS * 2];
+    layer_norm(sums, rows, l->width, l->gain, l->shift, NULL, y, moments);
 }

@@ -46,16 +46,17 @@ def _forward(original: Original, model: Any, X: Any, is_train: bool) -> Any:
     G, b = model.get_param("G"), model.get_param("b")
     if _needs_numpy(G, X.shape[1:]) or _needs_numpy(b, X.shape[1:]):
         return _with_our_root(original, model, X, is_train)
+    Y, moments = _kernels.layer_norm(X, G, b)
 
     def backprop(dY: Any) -> Any:
         if _needs_numpy(dY, X.shape):
             return _with_our_root(original, model, X, is_train)[1](dY)
-        dX, dG, db = _kernels.backprop_layer_norm(dY, X, G)
+        dX, dG, db = _kernels.backprop_layer_norm(dY, X, G, moments)
         model.inc_grad("b", db)
         model.inc_grad("G", dG)
         return dX
 
-    return _kernels.layer_norm(X, G, b), backprop
+    return Y, backprop
 
 
 class _Variance(numpy.ndarray):

@@ -86,7 +86,7 @@ class Encoder:
 
     def _normalize(self, X: Any, name: str) -> Any:
         gain, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
-        return _kernels.layer_norm(X, gain, bias, self._architecture.epsilon)
+        return _kernels.layer_norm(X, gain, bias, self._architecture.epsilon)[0]
 
 
 def _groups(sequences: Sequence[Pieces]) -> Iterator[list[Pieces]]:
