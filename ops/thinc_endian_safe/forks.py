@@ -73,7 +73,7 @@ def in_a_child(work: Callable[[], Any], if_it_died: str) -> Any:
 def _send_answer(work: Callable[[], Any], pipe: IO[bytes]) -> None:
     faulthandler.disable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for descriptor in 1, 2:
+    for descriptor in {1, 2} - {pipe.fileno()}:  # A daemon has closed them, for us to reuse.
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     try:
         answer = work()

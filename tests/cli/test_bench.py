@@ -3,6 +3,9 @@
 import json
 import math
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 import spacy
@@ -14,7 +17,7 @@ from thinc_endian_safe.check import host
 
 SECRET = "Zyxwv"
 CODE = """
-import os, sys, time
+import os, select, signal, sys, time
 from pathlib import Path
 from spacy.language import Language
 
@@ -32,6 +35,17 @@ def timed(doc):
         raise KeyError(doc.text)
     if "dies" in doc.text:
         os._exit(1)
+    if "forks" in doc.text:
+        until_it_ends, kept_open = os.pipe()
+        if not os.fork():
+            os.close(kept_open)
+            if not select.select([until_it_ends], [], [], 120)[0]:  # Its worker is stuck.
+                os.kill(os.getppid(), signal.SIGKILL)
+            os._exit(0)
+    if "kills" in doc.text:
+        os.kill(command := os.getppid(), signal.SIGKILL)
+        while os.getppid() == command:
+            time.sleep(0.01)
     return doc
 """
 
@@ -82,6 +96,23 @@ def test_the_texts_that_warm_a_worker_are_not_measured(bench):
     texts = [f"a longer text, to warm it {n}" for n in range(4)] + numbered(9) + ["b c d", "e f g"]
     report = endian_safe(*bench(texts), "--limit", len(texts), "--json")
     assert report["words_per_text"] == pytest.approx(3)
+
+
+def test_a_pipeline_may_start_helpers_of_its_own(bench):
+    report = endian_safe(*bench(["it forks", *numbered(7)]), "--workers", 2, "--limit", 8, "--json")
+    assert [run["workers"] for run in report["runs"]] == [1, 2]
+
+
+@pytest.mark.slow_on_s390x
+def test_a_worker_stops_when_the_command_is_killed(bench, tmp_path):
+    texts = ["it kills", *numbered(7)]
+    until_all_end, held = os.pipe()
+    words = sys.executable, "-m", "thinc_endian_safe", *bench(texts)
+    assert subprocess.run(words, pass_fds=[held]).returncode == -signal.SIGKILL
+    os.close(held)
+    with open(until_all_end) as pipe:
+        pipe.read()
+    assert seen_by_each_process(tmp_path) == [texts[:1]]
 
 
 @pytest.mark.parametrize("count, repeats", [(1, 100), (20, 85)])

@@ -20,7 +20,7 @@ from support import checkpoints
 from support.command import endian_safe
 from support.damage import mutations
 from support.foreign_weights import FOREIGN, B, W, assert_holds, refusal
-from support.helpers import BIG_ENDIAN, same_bits
+from support.helpers import BIG_ENDIAN, run_code, same_bits
 from support.known_answers import noise
 from support.weight_cases import needs
 from thinc_endian_safe import ByteOrderError, read_weights
@@ -221,6 +221,17 @@ def test_a_process_that_cannot_fork_still_reads_a_mat_file(tmp_path, monkeypatch
     pytest.importorskip("scipy.io").savemat(tmp_path / "a.mat", {"w": numpy.eye(2)})
     monkeypatch.setattr("os.fork", mock.Mock(side_effect=OSError("Cannot allocate memory")))
     assert read_weights(tmp_path / "a.mat")["w"].tolist() == [[1, 0], [0, 1]]
+
+
+@pytest.mark.slow_on_s390x
+def test_a_daemon_that_has_closed_its_output_reads_a_mat_file(tmp_path):
+    pytest.importorskip("scipy.io").savemat(tmp_path / "a.mat", {"w": numpy.eye(2)})
+    code = """
+        import os, thinc_endian_safe
+        os.close(1), os.close(2)
+        os._exit(int(thinc_endian_safe.read_weights("a.mat")["w"].sum()) + 40)
+    """
+    run_code(code, cwd=tmp_path, expect=42)
 
 
 def test_a_matlab_file_is_read_where_sigchld_is_ignored():

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import cycle, islice
 from multiprocessing.connection import wait
 from pathlib import Path
-from time import perf_counter, process_time
+from time import perf_counter, process_time, sleep
 from typing import Any, NamedTuple
 
 import numpy
@@ -30,7 +30,7 @@ UTILISATION = 0.7  # Nearer to all of the time, requests queue and latency soars
 _ENOUGH_TEXTS, _ENOUGH_CHARACTERS = 1200, 1_000_000
 _LEAST_MEASURED = 100  # Fewer would have no 99th percentile.
 _DIED = "a worker died. If memory ran out, try fewer --workers."
-_Meet = Callable[[], None]  # Waits for the other workers.
+_Tell = Callable[[int], None]  # It is told how many texts are done.
 
 
 class _Measured(NamedTuple):
@@ -64,11 +64,11 @@ def bench(
     measured = list(islice(cycle(unseen), max(len(unseen), least)))
 
     plans = list(dict.fromkeys([(1, True), (1, False), (job.workers, False)]))
-    runs = []
+    runs, met = [], warming + measured
     for number, (workers, in_batches) in enumerate(plans):
-        work = partial(_work, nlp, warming + measured, len(warming), in_batches)
-        told = partial(lambda done, share: progress((done + share) / len(plans)), number)
-        runs.append(_summed_up(_in_workers(work, workers, told), load))
+        work = partial(_work, nlp, met, len(warming), in_batches)
+        tell = partial(lambda run, done: progress((run + done / len(met)) / len(plans)), number)
+        runs.append(_summed_up(_in_workers(work, workers, len(warming), tell), load))
     batched, *runs = runs
     facts, cpus = host.describe(), len(os.sched_getaffinity(0))
     # Workers that had no CPU of their own would overstate what a text costs.
@@ -81,7 +81,7 @@ def bench(
         "backend_ran": facts["backend"] == "endian_safe",
         "warming_texts": len(warming),
         "measured_texts": len(measured),
-        "repeated_texts": len(warming) + len(measured) - len(distinct),
+        "repeated_texts": len(met) - len(distinct),
         "words_per_text": batched["words_per_second"] / batched["texts_per_second"],
         "startup_seconds": startup_seconds,
         "loaded_bytes": loaded_bytes,
@@ -124,45 +124,39 @@ def _distinct(texts: Iterable[Text], limit: int | None, max_length: int) -> tupl
     return list(found.values()), 0 if limit else _LEAST_MEASURED
 
 
-def _in_workers(work: Callable[..., _Measured], count: int, progress: Progress) -> list[_Measured]:
+def _in_workers(
+    work: Callable[..., _Measured], count: int, warming: int, tell_mean: _Tell
+) -> list[_Measured]:
     """They are forked, as a server's are once it has loaded its pipeline."""
-    percents, measured = mmap.mmap(-1, count), []
+    done, command, measured = memoryview(mmap.mmap(-1, 4 * count)).cast("i"), os.getpid(), []
 
-    def tell(worker: int, share: float) -> None:
-        percents[worker] = int(100 * share)
-
-    def meet() -> None:
-        """The pipe ends once every process has closed it."""
-        latch.close()
-        gate.read()
+    def tell(worker: int, texts: int) -> None:
+        done[worker] = texts
+        while texts == warming > min(done) and os.getppid() == command:
+            sleep(0.01)  # None is measured until all are warm.
+        if os.getppid() != command:  # It has been killed.
+            os._exit(1)
 
     with contextlib.ExitStack() as stack:
-        gate, latch = map(stack.enter_context, map(open, os.pipe(), ("rb", "wb")))
-        jobs = (partial(work, meet, partial(tell, worker)) for worker in range(count))
+        jobs = (partial(work, partial(tell, worker)) for worker in range(count))
         pipes: Any = {stack.enter_context(forks.forked(job)) for job in jobs}
-        latch.close()
         while pipes:
             ready: Any = wait(pipes, 0.25)
             measured += [forks.answer_from(pipe, _DIED) for pipe in ready]
             pipes.difference_update(ready)
-            progress(sum(percents[:]) / (100 * count))
+            tell_mean(sum(done) // count)
     return measured
 
 
-def _work(
-    nlp: Any, texts: list[Text], warming: int, batched: bool, meet: _Meet, progress: Progress
-) -> _Measured:
+def _work(nlp: Any, texts: list[Text], warming: int, batched: bool, tell: _Tell) -> _Measured:
     """Each worker starts from a process that has seen no text, so all can take the same ones."""
     costs: list[timing.Cost] = []
-    measured = texts[warming:]
     try:
-        for part in texts[:warming], measured:
-            if part is measured:
-                meet()
+        for part in texts[:warming], texts[warming:]:
             start = process_time()
             for cost in timing.costs(nlp, [each.text for each in part], batched):
                 costs.append(cost)
-                progress(len(costs) / len(texts))
+                tell(len(costs))
     except (Exception, SystemExit) as error:
         place = texts[min(len(costs), len(texts) - 1)].place
         raise ValueError(
