@@ -4,7 +4,7 @@ import json
 import os
 import pickle
 import zlib
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import spacy
 import srsly
@@ -53,12 +53,22 @@ def _with_rules():
     return nlp
 
 
+def _zones_end_on_an_exception():
+    """spaCy 3.7 has no zones. In stock 3.8.7 an exception leaves freed words in the vocabulary."""
+    if not hasattr(vocab := Vocab(), "memory_zone"):
+        return False
+    with suppress(KeyboardInterrupt), vocab.memory_zone():
+        raise KeyboardInterrupt
+    return not vocab.in_memory_zone
+
+
 def predicting(folder):
     nlp, with_rules = cases.tiny_pipeline(), _with_rules()
+    zone = with_rules.memory_zone if _zones_end_on_an_exception() else nullcontext
 
     def work():
         predicts_rightly(nlp)
-        with getattr(with_rules, "memory_zone", nullcontext)():  # spaCy 3.7 has none.
+        with zone():
             doc = with_rules("loans w7 ! " + "and " * 300)
             assert (doc[0].lemma_, [each.text for each in doc.ents]) == ("loan", ["w7 !"])
             assert len(doc.spans["sc"]) == len(doc) - 1
